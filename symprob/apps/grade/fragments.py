@@ -23,7 +23,6 @@ _ARITHMETIC = frozenset(["times", "plus", "minus", "over", "divided", "squared",
 _SILENT = frozenset(
     [r"\qed", r"\qedhere", r"\square", r"\blacksquare", r"\Box", r"\checkmark", r"\hfill", r"\noindent"]
 )
-_BEFORE_A_SIGN = frozenset(["is", "be", "was", "of", "about", "approximately", "around", "equals", "get", "to"])
 _SET_SIGNS = ("∪", "∩", r"\cup", r"\cap")
 _DEEPEST = 20
 
@@ -105,7 +104,7 @@ class _Cutter:
                 return "link"
             case "NAME":
                 return "atom" if self._is_maths(at, before) else "word"
-            case "MINUS" if before and before.text.casefold() in _BEFORE_A_SIGN and self._is_a_sign(at):
+            case "MINUS" if self._is_a_sign(at) or (before and before.text == "1" and self._is_a_chance(at + 1)):
                 return "operator"
             case "MINUS" if after in ("word", "stop") or (after != "link" and self._is_a_word(at + 1)):
                 return "stop"  # a dash
@@ -137,7 +136,13 @@ class _Cutter:
         )
 
     def _is_a_sign(self, at: int) -> bool:
-        return self.tokens[at].span.text in "-−" and self._type(at + 1) == "NUMBER" and not self._gap(at + 1)
+        """Whether a minus stands apart from what is before it, and against its number."""
+        is_against = self._type(at + 1) in ("NUMBER", "FRAC", "VULGAR") and not self._gap(at + 1)
+        return self.tokens[at].span.text in "-−" and is_against and bool(self._gap(at))
+
+    def _is_a_chance(self, at: int) -> bool:
+        """Whether words for a probability start here, as in `1 - the chance of none`."""
+        return any(each.text.casefold().startswith(("prob", "chance")) for each in self.tokens[at : at + 2])
 
     def _is_called(self, at: int) -> bool:
         return self._type(at + 1) == "OPEN" and (self.tokens[at].text in _FUNCTIONS or not self._gap(at + 1))

@@ -7,10 +7,13 @@ from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 from symprob.apps.grade.phrasing import cites
+from symprob.apps.grade.tidying import POINTS
 from symprob.io.documents.problem_words import PROBLEM_WORDS
 
 Atoms: TypeAlias = tuple[str, ...]  # `2.08(a)` is ("2", "8", "a")
 CounterKind: TypeAlias = Literal["arabic", "letter", "roman"]
+
+LOOSE = "a"  # the shape of a letter without its bracket or point, which may also be a name
 
 _ALPHABETS = ("abcdefghijklmnopqrstuvwxyz", "абвгдежзик", "αβγδεζ", "가나다라마바")
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
@@ -24,9 +27,7 @@ _NUMBERED = r"\d{1,3}(?:[.-]\d{1,3}){0,3}(?:[A-Z]\d{1,2})?"
 _SPACED_PART = rf"\s{_LETTER}(?=[.):])|\s(?-i:[A-H](?=\s[A-Z][a-z]))"
 _WITH_PART = rf"{_NUMBERED}(?:\s?\({_COUNTER}\)|[.-]?{_COUNTER}(?![\w(])|{_SPACED_PART})?"
 _END = r"(?![\w%]|[.,]\d|\s*[=/*×<>≈])[.:)]*"
-_NOISE = re.compile(
-    r"(?i)(?:[^\w([{\\$=<>≈+.¬~!|√-]|[-+](?=\s+\S{1,4}[.)]\s)|[(\[]\d+ ?(?:points?|pts?|marks?)\.?[)\]])*"
-)
+_NOISE = re.compile(rf"(?:[^\w([{{\\$=<>≈+.¬~!|√-]|[-+](?=\s+\S{{1,4}}[.)]\s)|{POINTS})*")
 _WORDED = {
     "problem": re.compile(
         rf"(?i)(?<![\w\\])(?P<word>{_PROBLEM})(?: statement)?[.:]?\s?(?:#|№|no\.?|number|-)?\s?"
@@ -44,10 +45,15 @@ _BEFORE_A_LABEL = re.compile(
 _STEP = re.compile(r"(?i)(?:step|case|method|option|way|approach)\s?\d{1,2}\b[.:)]?")
 _BARE = re.compile(
     rf"(?i)(?:[(（\[](?P<closed>{_COUNTER}|[1-9]\d?)[)）\]][.:]?"
-    rf"|(?P<id>{_COUNTER}|(?!0){_WITH_PART})(?:\.?\)\.?|\.-|\.(?!\d)|(?<![A-Z\d]):|(?<=\d):(?=\s*$))"
+    rf"|(?P<id>{_COUNTER}|(?!0){_WITH_PART})(?:\.?\)\.?|\.-|\.(?!\d)|(?<=[a-h])\.(?=\d+[./]\d)|(?<![A-Z\d]):|(?<=\d):(?=\s*$))"
     rf"|(?P<glued>[1-9]\d?(?:\.\d\d?){{0,2}}(?:\s?\({_COUNTER}\)|\.?[a-h]|(?-i:[A-Z])\d\d?)|\d+(?:\.\d+){{2,}}))"
-    r"(?=[\s\ue000]++(?![\s*/+×·^]|-(?!\s))|\s*$|(?<=\))(?:[^\W\d]|\([a-z]{1,4}\))|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\()"
+    r"(?=[\s\ue000]++(?![\s*/+×·^])|\s*$|(?<=\))(?:[^\W\d]|\([a-z]{1,4}\))|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\("
+    r"|(?<=[a-h][.)])\ue000?\.?\d)"
+    r"(?!(?<=\d\))[\s\ue000]++-(?!\s))"  # the `(2) -1` of a sum
 )
+_HASHED = re.compile(rf"[\s#]*[#№] ?(?P<id>(?!0){_WITH_PART}){_END}")
+_LONE_LETTER = re.compile(r"[a-f]:(?=\s|$)|[a-fA-F] ?:-(?=\s|$)")
+_PROMINENT_LETTER = re.compile(rf"{_LONE_LETTER.pattern}|[a-f](?=\s+[A-Z])|[a-fA-F]\s*$")
 _DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>[\s—]*$|(?:\s+[-–:(]?|\s*[—:])\s*[^\W\d])")
 _LETTERED = re.compile(rf"(?P<id>[A-Z][.-]?\d{{1,2}}(?:\.\d{{1,2}})?){_END}(?=\s*$|\s+[A-Z(\[])")
 _DASHED = re.compile(r"([1-9]\d?) ?[-–] (?=\(?[A-ZÀ-Þ][^\W\d]*,?(?: [^\W\d]+,?){2})")
@@ -112,6 +118,9 @@ def leading_labels(text: str, is_prominent: bool, known: Collection[Atoms]) -> t
         if step := _STEP.match(start):
             rest = start[step.end() :]
             break
+        if hashed := _HASHED.match(rest):
+            labels, rest = [*labels, Label(atoms_of(hashed["id"]), "", "#1")], rest[hashed.end() :]
+            continue
         found = _first_label(start, is_prominent, known, labels)
         if found is None:
             break
@@ -170,15 +179,17 @@ def _is_a_mention(rest: str, label: str, is_prominent: bool) -> bool:
 
 
 def _unpunctuated(text: str, is_prominent: bool, known: Collection[Atoms]) -> tuple[Label, str] | None:
-    """`2.6 Dice rolls`, `Dice rolls (2.6, p. 92)`, `A.3` and `ch2_p06`."""
+    """`2.6 Dice rolls`, `Dice rolls (2.6, p. 92)`, `A.3`, `b:` and `ch2_p06`."""
     if (found := _LETTERED.match(text)) and any(_is_like(atoms_of(found["id"]), each) for each in known):
         return Label(atoms_of(found["id"]), "problem", "lettered"), text[found.end() :]
+    if found := (_PROMINENT_LETTER if is_prominent else _LONE_LETTER).match(text):
+        return Label((text[0].lower(),), "", LOOSE), text[found.end() :]
     if found := _DASHED.match(text):
         return Label(atoms_of(found[1]), "", "1-"), text[found.end() :]
     if found := _DOTTED.match(text):
         atoms, is_titled = atoms_of(found["id"]), found["after"][-1:].isupper()
         is_known = len(atoms) > 1 and any(each[: len(atoms)] == atoms for each in known)
-        is_like_known = len(atoms) > 1 and any(each[:-1] == atoms[:-1] for each in known)
+        is_like_known = len(atoms) > 1 and any(atoms[:-1] in (each[:-1], each) for each in known)
         is_named = is_known and (is_titled or is_prominent or not found["after"].strip(" —"))
         is_a_number_of = len(atoms) == 1 and not found["after"].strip() and any(len(each) == 1 for each in known)
         is_set_off = is_prominent and (is_titled or is_like_known or is_a_number_of or atoms in known)

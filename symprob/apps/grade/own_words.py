@@ -1,14 +1,14 @@
 """Tells a student's own words from the copied statement, and from any question or task."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
 from symprob.apps.grade.phrasing import sentences_in
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
-from symprob.apps.grade.vocabulary import numbers_in_text, words_in
+from symprob.apps.grade.vocabulary import likeness, numbers_in_text, stems_in, words_in
 
 _TASK = re.compile(
     r"(?i)\W*(?:(?:now|then|also|next|hint|q|question|note)\W+)?"
@@ -27,7 +27,11 @@ _HEADING_OF_WORK = re.compile(
     r"|question|решение|ответ|solución|respuesta|lösung|풀이|답|解|答)\W*"
 )
 _SHARE = re.compile(r"(?<![\d.])(?:\d*\.\d+ ?%?|\d+ ?%|\d+/\d+)")
+_OPEN_QUESTION = re.compile(r"(?i)\W*(?:what (?:is|are|would|percent\w*)|how (?:likely|many)) (?:\S+ ){3}.*\?\W*$")
+_SPACING = re.compile(rf"[\s${BREAK}]")
 _FEWEST_COPIED = 3  # words
+ALIKE = Fraction(3, 5)  # of the words of two statements, to take them for one
+_CLEARLY = Fraction(1, 20)  # more than any other part's
 
 
 class Sorted(NamedTuple):
@@ -42,7 +46,9 @@ class Statements:
 
     def __init__(self, texts: Iterable[str], givens: Set[Fraction]) -> None:
         self._givens = givens
-        wordings = [words_in(tidied_text(text)) for text in texts]
+        tidied = list(map(tidied_text, texts))
+        wordings = list(map(words_in, tidied))
+        self._formulas = {_SPACING.sub("", text) for text in tidied if re.search(LINK, text) and "=" not in text}
         self.pairs = {pair for words in wordings for pair in pairwise(words)}
         self._whole = {tuple(words) for words in wordings if words}
 
@@ -59,13 +65,13 @@ class Statements:
         if _GOAL.search(sentence) and len(re.findall(LINK, sentence)) < 2:
             return True
         shares = (each for each in _SHARE.findall(sentence) if self._givens.isdisjoint(numbers_in_text(each)))
-        return _is_a_task(sentence) and not any(shares)
+        return _is_a_task(sentence) and (_OPEN_QUESTION.match(sentence) is not None or not any(shares))
 
     def _is_copied(self, sentence: str) -> bool:
         """Whether nearly all its words, and every number, stand next to a word as they do in a statement."""
         words = words_in(sentence)
         if re.search(LINK, sentence) and not re.search(r"[^\W\d]{3} [^\W\d]{3}", sentence):
-            return False  # a restated given, which shows how its writer names things
+            return _SPACING.sub("", sentence) in self._formulas  # or a restated given, which shows its writer's names
         if tuple(words) in self._whole:
             return not words[0][-1].isdecimal()
         if len(words) < _FEWEST_COPIED:
@@ -77,6 +83,23 @@ class Statements:
             word[-1].isdecimal() or word in ("not", "no", "yes", "t") or _NUMBER_WORD.match(word) for word in new
         )
         return is_mostly and not says_more and not (_is_an_assertion(words) and sentence.rstrip()[-1:] != "?")
+
+
+class PartStatements:
+    """The statements of one problem's parts, to tell which of them a text is."""
+
+    def __init__(self, setup: str, statements: Mapping[str, str]) -> None:
+        self.stems = {label: stems_in(tidied_text(text)) for label, text in statements.items() if label and text}
+        self._rivals = [*self.stems.items(), *(("", stems_in(each)) for each in sentences_in(tidied_text(setup)))]
+
+    def part_of(self, text: str) -> str | None:
+        """The part whose statement this is, if it is clearly one's and no sentence of the setup."""
+        stems = stems_in(text)
+        scores = sorted((likeness(stems, each), label) for label, each in self._rivals) if self.stems else []
+        others = [score for score, label in scores[:-1] if label]
+        if not scores or scores[-1][0] < ALIKE or (others and scores[-1][0] - others[-1] < _CLEARLY):
+            return None
+        return scores[-1][1] or None
 
 
 def _is_an_assertion(words: list[str]) -> bool:

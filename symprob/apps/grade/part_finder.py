@@ -4,23 +4,25 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import pairwise
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
-from symprob.apps.grade.labels import Counter, CounterKind, atoms_of, counter_of
-from symprob.apps.grade.own_words import Statements, announces_a_claim, heads_the_work
+from symprob.apps.grade.labels import LOOSE, Atoms, Counter, CounterKind, Label, atoms_of, counter_of
+from symprob.apps.grade.own_words import ALIKE, PartStatements, Statements, announces_a_claim, heads_the_work
 from symprob.apps.grade.phrasing import sentences_in
 from symprob.apps.grade.rows import TextRow
-from symprob.apps.grade.sections import Section
-from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
-from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in, words_in
+from symprob.apps.grade.sections import Placing, Section
+from symprob.apps.grade.tidying import BREAK, LINK
+from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, share_of, stems_in, words_in
 
-_ALIKE = Fraction(3, 5)  # of the words of two statements, to take them for one
 _A_PARAGRAPH = 15  # words
+_A_QUESTION = 4  # content words; a doubt about an answer has fewer
 _LONGEST_LABEL = 60  # characters
 _SAYS_SOMETHING = re.compile(rf"[^\s.,:;*_•●#>=–—{BREAK}-]")
 _MAY_ANSWER = re.compile(r"[\d=]|\b(?i:yes|no|not)\b")
+_PRECISION = re.compile(r"\d+ (?=decimal|places|digits|significant)")
 _EXTRA = re.compile(r"(?i)\W*(?:bonus|extra credit)\b")
-_CLEARLY = Fraction(1, 20)  # more than any other part's
+_MOST_SKIPPED = 6  # parts in a row; a letter further on is a name, as in `(x)`
 
 
 @dataclass(eq=False)
@@ -39,6 +41,7 @@ class PartRows:
     holds_other_parts: bool = False  # which the sheet does not ask
     is_repeated: bool = False  # its label stands twice in a row, with work under each
     follows_a_list: bool = False  # of the statements of its questions
+    may_be_answered: bool = False  # though no answer is read in it: by work that has no sure place, or was passed over
 
     @property
     def has_work(self) -> bool:
@@ -63,17 +66,19 @@ class _Run:
     is_opened: bool = True
     has_work: bool = False
     may_answer: bool = False  # it has a number that the problem does not give
+    may_hide_work: bool = False  # in code with no value, or in what was taken for a statement
     has_formulas: bool = False
     has_asked: bool = False  # it holds a question
+    is_asked_in_code: bool = False
     has_a_statement: bool = False
     is_joined: bool = False  # its statement is in one row with that of the run before
 
 
 def stretches_of(
-    problem: SheetProblem, sections: Sequence[Section], rows: Sequence[TextRow], statements: Statements
+    problem: SheetProblem, placing: Placing, rows: Sequence[TextRow], statements: Statements
 ) -> list[PartRows]:
     """A stretch for each part that is found, and last the one for the rest of the problem, which may be empty."""
-    parts = _parts(problem)
+    parts, sections = _parts(problem), placing.sections
     found: dict[str, PartRows] = {}
     shared: list[PartRows] = []
     rest = PartRows((), is_labelled=False, is_sure=all(each.is_sure for each in sections))
@@ -111,11 +116,29 @@ def stretches_of(
     placed = {question for each in (*found.values(), *shared) for question in each.questions}
     rest.questions = tuple(question for question in problem.questions if question not in placed)
     unanswered = {question for each in shared for question in each.questions}
-    return [*(each for each in found.values() if unanswered.isdisjoint(each.questions)), *shared, rest]
+    stretches = [*(each for each in found.values() if unanswered.isdisjoint(each.questions)), *shared, rest]
+    _doubt_the_empty(stretches, placing.is_whole)
+    return stretches
+
+
+def _doubt_the_empty(stretches: Sequence[PartRows], is_whole: bool) -> None:
+    """A part is surely unanswered only if all the work has its place, or the parts after it are answered in theirs.
+
+    Lines of work under only one label may also be for the empty labels above it.
+    """
+    worked = [each for each in stretches if each.has_work and each.is_labelled]
+    is_orderly = all(each.is_sure and not each.is_repeated and not each.again for each in worked)
+    last = max((each.rows[0].line for each in worked), default=0)
+    numbered = [row for each in worked for row in each.rows if row.result or NUMBER.search(row.text)]
+    is_all_last = len(worked) == 1 and len(numbered) > 1 and not numbered[0].labels
+    for each in (each for each in stretches if each not in worked):
+        is_passed_over = each.is_labelled and any(row.line < last for row in each.rows)
+        each.may_be_answered |= not (is_orderly and (is_whole or is_passed_over)) or (is_passed_over and is_all_last)
 
 
 def _add(stretch: PartRows, run: _Run, is_sure: bool) -> None:
     is_sure &= run.is_sure
+    stretch.may_be_answered |= run.may_hide_work
     if stretch.has_work and not is_sure:
         (stretch.later if run.has_a_statement else stretch.again).extend(run.rows)
         stretch.later += run.later
@@ -130,7 +153,8 @@ def _add(stretch: PartRows, run: _Run, is_sure: bool) -> None:
 def _listed_before(runs: Sequence[_Run], at: int) -> Sequence[_Run]:
     """A whole list of statements, if this run is its last and has work, which may then be for any of them."""
     run, following = runs[at], runs[at + 1 : at + 2]
-    goes_on = bool(following) and (following[0].path > run.path or not run.path)
+    is_stated_again = any(each.part == following[0].part for each in runs[:at]) if following else False
+    goes_on = bool(following) and (following[0].path > run.path if run.path else not is_stated_again)
     start = at
     while start and runs[start - 1].is_opened and not runs[start - 1].has_work:
         if runs[start].path and runs[start - 1].path >= runs[start].path:
@@ -158,6 +182,14 @@ def _path(label: str) -> tuple[Counter, ...]:
     return tuple(filter(None, map(counter_of, atoms_of(label))))
 
 
+def _shapes_of_steps(labels: Sequence[Label], problem: Atoms) -> set[str]:
+    """Beside `(a)`, the label `a:` is no part's. Nor is `1.` beside the `2.1` of problem 2."""
+    has_letters = any(not each.stem and each.shape != LOOSE for each in labels)
+    has_decimals = any(each.stem[:-1] == problem != () for each in labels)
+    numbers = (each.shape for each in labels if has_decimals and len(each.atoms) == len(each.stem) == 1)
+    return {*numbers, *[LOOSE] * has_letters}
+
+
 class _Walk:
     """Goes down one section, and starts a run at each part."""
 
@@ -173,17 +205,27 @@ class _Walk:
         self.paths = {label: self._in_problem(_path(label)) for label in parts}
         named = ((tuple(words_in(label)), path) for label, path in self.paths.items())
         self._worded = {words: path for words, path in named if path and len(words[0]) > 3}  # such as `Step 1`
-        self.wordings = {
-            label: stems_in(tidied_text(text)) for label, text in problem.statements.items() if label and text
-        }
+        self.wordings = PartStatements(problem.setup, problem.statements)
         self.topic = stems_in(f"{problem.label} {problem.text}") | stems_in(rows[0].written if rows else "")
-        self.parts, self.questions, self.givens = parts, problem.questions, problem.givens
+        self.problem, self.parts, self.givens = problem, parts, problem.givens
         self.rows, self.counters = rows, list(self._counters(rows))
-        used = [counter.kind for each in self.counters for counter in each]
         wanted: CounterKind = next((path[0].kind for path in self.paths.values() if path), "letter")
-        self.kind = wanted if wanted in used or not used or not parts else used[0]
+        self.kind = self._kind_of_parts(wanted)
         self.is_by_place = self.kind != wanted and list(problem.statements) != [""]
         self.found = [_Run(is_opened=False)]
+
+    def _kind_of_parts(self, wanted: CounterKind) -> CounterKind:
+        """How the file counts the parts. Where it copies their statements, other lists are only steps."""
+        used = [counter.kind for each in self.counters for counter in each]
+        if wanted in used or not used or not self.parts:
+            return wanted
+        stated = [
+            at for at, row in enumerate(self.rows) if self.wordings.part_of(self.statements.sorted(row.text).copied)
+        ]
+        labelled = (at if self.counters[at] or self.rows[at - 1].text.strip() else at - 1 for at in stated)
+        kinds = [self.counters[at][-1].kind for at in labelled if self.counters[at]]
+        is_each_followed = all(later - at > 1 for at, later in pairwise(stated[-len(self.parts) :]))
+        return kinds[0] if kinds else wanted if len(stated) > 1 and is_each_followed else used[0]
 
     def _in_problem(self, path: tuple[Counter, ...]) -> tuple[Counter, ...]:
         """The part `2a` of problem 2 is its part `a`."""
@@ -193,12 +235,14 @@ class _Walk:
     def _counters(self, rows: Sequence[TextRow]) -> Iterator[list[Counter]]:
         """For each row, the counters of its labels that are not the problem's own."""
         letter, opener = None, self.section.label
+        furthest = max((each.place for path in self.paths.values() for each in path), default=0)
+        steps = _shapes_of_steps([label for row in rows[1:] for label in row.labels], self.section.stem)
         for at, row in enumerate(rows):
             words = words_in(row.written[:_LONGEST_LABEL])
             found = next((list(path) for name, path in self._worded.items() if tuple(words[: len(name)]) == name), [])
             first = next((place for place, each in enumerate(row.labels) if each.role == "problem"), 0)
             for label in () if found else row.labels[first:]:
-                atoms = label.atoms
+                atoms = () if at and label.shape in steps else label.atoms
                 if opener and (at == 0 or label.role == "problem" or len(atoms) > 1 or label.shape == opener.shape):
                     starts = (
                         self.section.stem,
@@ -213,8 +257,10 @@ class _Walk:
                 elif len(atoms) > 1:
                     atoms = atoms[-1:]
                 for counter in filter(None, (counter_of(atom, letter) for atom in atoms)):
-                    letter = counter if counter.kind == "letter" else letter
-                    found.append(counter)
+                    if counter.kind == "arabic" or counter.place <= furthest + _MOST_SKIPPED:
+                        letter = counter if counter.kind == "letter" else letter
+                        furthest = furthest if counter.kind == "arabic" else max(furthest, counter.place)
+                        found.append(counter)
             yield found
 
     def runs(self) -> list[_Run]:
@@ -225,13 +271,14 @@ class _Walk:
                 own, copied = "", row.text
             is_the_claim = announces_a_claim(row.text)
             statement = copied or (row.text if row.kind == "heading" else "")
-            several = list(dict.fromkeys(filter(None, map(self._stated_part, sentences_in(statement)))))
-            stated = self._stated_part(statement) if len(several) < 2 else None
+            several = list(dict.fromkeys(filter(None, map(self.wordings.part_of, sentences_in(statement)))))
+            stated = self.wordings.part_of(statement) if len(several) < 2 else None
+            is_set_again = not own and not self.found[-1].path
             if (path := self._labelled(counters)) is not None:
                 self._open(path, stated)
             elif len(several) > 1 and not self.found[-1].path and not any(map(self._is_answered, several)):
                 self.found += (_Run(part=part, has_a_statement=True, is_joined=part != several[0]) for part in several)
-            elif stated is not None and stated != self.found[-1].part and not self._is_answered(stated):
+            elif stated not in (None, self.found[-1].part) and (is_set_again or not self._is_answered(stated)):
                 self._open((), stated)
             elif following := self._next_part(copied):
                 self.found.append(_Run(part=following, is_sure=False))
@@ -248,7 +295,9 @@ class _Walk:
     def _take(self, row: TextRow, copied: str) -> None:
         run = self.found[-1]
         run.has_asked |= "?" in copied
+        run.is_asked_in_code |= "?" in copied and row.kind == "comment"
         run.has_a_statement |= bool(copied)
+        run.may_hide_work |= row.kind == "code" or (bool(copied) and self._has_other_numbers(copied, run.part))
         if run.is_broken:
             run.later.append(row)
             return
@@ -257,7 +306,17 @@ class _Walk:
         run.may_answer = run.may_answer or self._may_answer(row)
         run.has_formulas |= row.kind == "value" or re.search(LINK, row.text) is not None
 
-    def _is_answered(self, part: str) -> bool:
+    def _has_other_numbers(self, copied: str, part: str | None) -> bool:
+        """Whether it tells a number that the statement in this place lacks, or asks about one that is no given."""
+        copied, setup = _PRECISION.sub("", copied), set(numbers_in_text(self.problem.setup))
+        told = set(numbers_in_text(self.problem.statements.get(part or "") or self.problem.text))
+        told |= setup if setup <= set(numbers_in_text(copied)) else set()
+        return any(
+            not (self.givens if each.rstrip().endswith("?") else told).issuperset(numbers_in_text(each))
+            for each in sentences_in(copied)
+        )
+
+    def _is_answered(self, part: str | None) -> bool:
         listed = (
             _listed_before(self.found, at) for at, run in enumerate(self.found) if run.part == part and run.has_work
         )
@@ -279,21 +338,13 @@ class _Walk:
         places = [counter.place for counter in path]
         return next((label for label, its in self.paths.items() if [each.place for each in its] == places), None)
 
-    def _stated_part(self, text: str) -> str | None:
-        """The part whose statement this is, if it is clearly one's."""
-        stems = stems_in(text)
-        scores = sorted((likeness(stems, each), label) for label, each in self.wordings.items())
-        if not scores or scores[-1][0] < _ALIKE or (len(scores) > 1 and scores[-1][0] - scores[-2][0] < _CLEARLY):
-            return None
-        return scores[-1][1]
-
     def _next_part(self, question: str) -> str | None:
         """The part after an answered one that has no label, if the question is much like its statement."""
-        run, order = self.found[-1], list(self.wordings)
+        run, order = self.found[-1], list(self.wordings.stems)
         if run.path or run.part not in order[:-1] or not (run.may_answer and run.has_a_statement):
             return None
         part = order[order.index(run.part) + 1]
-        is_alike = share_of(self.wordings[part], stems_in(question)) >= _ALIKE
+        is_alike = share_of(self.wordings.stems[part], stems_in(question)) >= ALIKE
         return part if is_alike and all(each.part != part for each in self.found) else None
 
     def _open(self, path: tuple[Counter, ...], stated: str | None) -> None:
@@ -305,6 +356,11 @@ class _Walk:
         is_sure = not path or not self.is_by_place or stated == part
         if path and stated is not None and stated != part and self.is_by_place:
             part, is_sure = stated, True
+        elif path and stated and stated != part and not any(self.paths[stated] == (*each,) for each in self.counters):
+            part, is_sure = stated, False  # the label is miscounted, or the statement is only like that part's
+        if self.is_by_place and stated is None:  # a list of the statements may have told what the label means
+            listed = (each for each in self.found if each.path == path and each.is_sure and each.has_a_statement)
+            part, is_sure = next(((each.part, True) for each in listed), (part, is_sure))
         earlier = (at for at, each in enumerate(self.found[:-1]) if each.has_work and each.path == path)
         is_again = bool(path) and any(len(_listed_before(self.found, at)) == 1 for at in earlier)
         is_after_a_break = before.is_broken and not before.path < path[:1] and stated is None and before.has_work
@@ -325,12 +381,15 @@ class _Walk:
         if row.kind == "heading" and not re.search(r"[\d=]|:\s*$", row.text):
             is_inside = 0 < opener.level < row.level
             return not is_inside and not heads_the_work(row.text) and not stems <= self.topic
-        asked = self.parts.get(run.part or "", () if run.is_opened else self.questions)
-        is_a_question = copied.rstrip(" *").endswith("?") and len(stems) > 2 and row.kind != "comment"
+        asked = self.parts.get(run.part or "", () if run.is_opened else self.problem.questions)
+        is_set = run.has_asked and len(stems) > _A_QUESTION and not re.search(rf"\b(?:I|[Ww]e)\b|{LINK}", row.text)
+        question = row.text if is_set else copied
+        is_a_question = question.rstrip(" *").endswith("?") and len(stems) > 2
+        is_a_question &= row.kind != "comment" or run.is_asked_in_code
         is_the_first = not run.has_asked and not run.has_formulas
         if not is_a_question or len(asked) > 1 or (is_the_first and not run.is_opened):
             return False
-        return share_of(stems_in(copied), self.topic) < Fraction(4, 5)
+        return share_of(stems_in(question), self.topic) < Fraction(4, 5)
 
     def _may_answer(self, row: TextRow) -> bool:
         """Whether the row has a number that the problem does not give."""

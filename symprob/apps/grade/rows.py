@@ -17,10 +17,12 @@ from symprob.maths.numbers import Scalar, enclosure, is_rational
 LONGEST_ROW = 20_000
 UNKNOWN_VALUE = "\ufffc"  # in place of inline code that could not be worked out
 
-RowKind: TypeAlias = Literal["text", "heading", "table", "comment", "value", "picture", "rule"]
+RowKind: TypeAlias = Literal["text", "heading", "table", "comment", "value", "code", "picture", "rule"]
 
 _INLINE_CODE = re.compile(f"{CODE_OPEN}([^{CODE_CLOSE}]*){CODE_CLOSE}")
-_RETURNS_A_NUMBER = re.compile(r"\breturn\b[^\n#]{0,80}[-+*/.] ?\d")
+_MAY_COMPUTE = re.compile(
+    r"(?m)^(?!.*(?:seed|options|opts_|library|import |rcParams|par\())[^\n#]*(?:\b\d|source\(|%run)"
+)
 _RULE = re.compile(r"\s*(?:[-=_*~]\s*){3,}")
 _WRAPPED = re.compile(r"\s*(?![a-z]{1,4}[.):=(\[]|\S+\s*[=:])[^\W\d_]")
 _CLOSES = re.compile(r"\s*\w\)")  # the rest of `P(B |` above, and no label
@@ -33,7 +35,10 @@ _MARGIN = re.compile(r"\s*+(?:[>|](?!=)\s?)*")
 
 @dataclass(frozen=True)
 class TextRow:
-    """A line of a submission, a row of a display, or one value in its code. `text` is without its labels."""
+    """A line of a submission, a row of a display, or one value in its code. `text` is without its labels.
+
+    A plot, or code that has numbers but comes to no value, is one empty row of the kind `code`.
+    """
 
     kind: RowKind
     text: str
@@ -63,8 +68,7 @@ class _RowReader:
     def rows(self, at: int, block: Block) -> Iterator[TextRow]:
         if block.kind in ("picture", "rule"):
             labels = leading_labels(f"{block.label} ", False, self.known)[0]
-            if not block.is_plot:
-                yield TextRow(block.kind, "", block.line, at, tuple(labels))
+            yield TextRow("code" if block.is_plot else block.kind, "", block.line, at, tuple(labels))
         elif block.kind == "code" and (block.language in ("r", "python") or block.is_run or is_code(block.text)):
             yield from self._code(at, block)
         else:
@@ -74,8 +78,8 @@ class _RowReader:
         if block.label:
             yield self._row(TextRow("text", f"{block.label} ", block.line, at))
         found = list(self.code.read(block))
-        if not any(isinstance(each, Computed) for each in found) and _RETURNS_A_NUMBER.search(block.text):
-            found.append(Computed(0, block.text, is_shown=False, value=None))  # work, though nothing calls it
+        if not any(isinstance(each, Computed) for each in found) and _MAY_COMPUTE.search(block.text[:LONGEST_ROW]):
+            yield TextRow("code", "", block.line, at)
         for each in found:
             row = TextRow("comment", "", block.line + each.line, at)
             if isinstance(each, Comment):

@@ -8,14 +8,16 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 
 from symprob.apps.grade.assignment import SheetProblem
-from symprob.apps.grade.labels import Atoms, Label, atoms_of
-from symprob.apps.grade.own_words import heads_the_work
+from symprob.apps.grade.labels import Atoms, Label, atoms_of, counter_of
+from symprob.apps.grade.own_words import PartStatements, Statements, heads_the_work
 from symprob.apps.grade.phrasing import sentences_in
 from symprob.apps.grade.rows import TextRow
-from symprob.apps.grade.vocabulary import likeness, numbers_in_text, share_of, stems_in, words_in
+from symprob.apps.grade.vocabulary import NUMBER, likeness, numbers_in_text, share_of, stems_in, words_in
 
 _ROWS_WEIGHED = 60  # from the start of a section; a long one would hold every word somewhere
 _LOOK_AHEAD = 200
+_OPENING = 5  # words, by which a statement is known
+_LONGEST_TITLE = 8  # words before those
 _COMMON = frozenset(map(Fraction, ["0", "1", "2", "3", "100", "1/2"]))
 _ENOUGH = Fraction(1, 2)  # of a problem's words and numbers, to know it without its label
 _PLENTY = Fraction(2, 3)  # to be sure of that
@@ -46,9 +48,10 @@ class Placing:
 
     sections: tuple[Section, ...]
     is_absent: bool = False
+    is_whole: bool = False  # all other work in the file is surely another problem's
 
 
-def place_problems(rows: Sequence[TextRow], problems: Sequence[SheetProblem]) -> list[Placing]:
+def place_problems(rows: Sequence[TextRow], problems: Sequence[SheetProblem], statements: Statements) -> list[Placing]:
     """One for each problem. No row is in two problems."""
     outline = _Outline(rows, problems)
     searches = [_Search(outline, problem) for problem in problems]
@@ -56,13 +59,29 @@ def place_problems(rows: Sequence[TextRow], problems: Sequence[SheetProblem]) ->
     starts = sorted((section.start, at) for at, sections in enumerate(chosen) for section in sections)
     placed = [tuple(_cut(section, at, starts) for section in sections) for at, sections in enumerate(chosen)]
     taken = [section for sections in placed for section in sections]
+    further = outline.further_problems(taken)
+    is_all_placed = all(each.is_sure for each in taken) and not outline.has_work_outside([*taken, *further])
+    is_whole = is_all_placed and not _has_answers_last(rows, taken, statements)
     found = [
-        Placing(sections, not sections and search.is_absent(taken))
+        Placing(sections, is_whole=is_whole and not search.is_numbered_outside(sections))
+        if sections
+        else Placing((), is_all_placed and search.is_absent(taken, further))
         for sections, search in zip(placed, searches, strict=True)
     ]
     return [
         each if each.sections or each.is_absent else _in_the_gap(outline, placed, at) for at, each in enumerate(found)
     ]
+
+
+def _has_answers_last(rows: Sequence[TextRow], sections: Sequence[Section], statements: Statements) -> bool:
+    """Whether only the last of several problems has work under it, which may then be for them all."""
+    worked = (
+        section
+        for section in _outermost(sections)
+        for row in rows[section.start : section.end]
+        if row.kind in ("picture", "value") or (row.kind == "text" and NUMBER.search(statements.sorted(row.text).own))
+    )
+    return next(worked, None) in _outermost(sections)[1:][-1:]
 
 
 def _in_the_gap(outline: "_Outline", placed: Sequence[Sequence[Section]], at: int) -> Placing:
@@ -92,25 +111,110 @@ class _Outline:
         self.rows = rows
         self.stems = [stems_in(row.written) for row in rows]
         self.numbers = [frozenset(numbers_in_text(row.written)) for row in rows]
-        self._openings = {tuple(words[:5]) for each in problems if len(words := words_in(each.setup)) >= 5}
+        self._sheet = problems
+        self._openings = [words_in(each.setup)[:_OPENING] for each in problems]
+        self._opened = [self._statements_opened(row) for row in rows]
+        self._statements = [PartStatements(each.setup, each.statements) for each in problems]
         self._lettered = any((atoms_of(each.label) or "0")[-1].isalpha() for each in problems)
-        self._marked = [at for at, row in enumerate(rows) if row.labels or row.is_titled]
-        self.sections = list(self._sections())
+        self.marked = [at for at, row in enumerate(rows) if row.labels or row.is_titled]
+        self._of_parts = set(filter(self._heads_a_part, self.marked))
+        self.marked = [at for at in self.marked if at not in self._of_parts]
+        self.sections = self._without_inner_lists(list(self._sections()))
         self.problems = [each for each in self.sections if each.label and each.label.role == "problem"]
+
+    def _statements_opened(self, row: TextRow) -> list[int]:
+        """The problems whose statement starts in the row, perhaps after a title."""
+        words = [] if row.kind == "value" else words_in(row.written[:200])
+        starts = [words[at : at + _OPENING] for at in range(_LONGEST_TITLE + 1)]
+        return [at for at, each in enumerate(self._openings) if len(each) == _OPENING and each in starts]
+
+    def _heads_a_part(self, at: int) -> bool:
+        """Whether the row is a part's statement, so that its number or its heading starts no problem."""
+        row = self.rows[at]
+        if self._opened[at] or any(label.role == "problem" for label in row.labels):
+            return False
+        for number, (problem, statements) in enumerate(zip(self._sheet, self._statements, strict=True)):
+            if (part := statements.part_of(row.text[:2000])) is not None:
+                place = next((counter.place for counter in map(counter_of, atoms_of(part)[-1:]) if counter), 0)
+                is_counted_so = all(label.atoms[-1] == str(place) for label in row.labels[-1:])
+                is_begun = part != next(iter(problem.statements)) or any(number in each for each in self._opened[:at])
+                if is_counted_so and is_begun:
+                    return True
+        return False
 
     def _sections(self) -> Iterator[Section]:
         above: Atoms = ()
+        last, opened = Section(0, 0), [at for at, each in enumerate(self._opened) if each]
         for at, row in enumerate(self.rows):
-            for label in row.labels:
-                if label.stem:
+            for label in () if at in self._of_parts else row.labels:
+                goes_on = at < last.end and label.stem == last.stem != label.atoms and label.atoms[-1] != "a"
+                if label.stem and not goes_on:
                     above = label.stem if label.role == "problem" or len(label.stem) > 1 else above
-                    yield Section(at, self._end(at, label), label, label.stem)
+                    yield (last := Section(at, self._end(at, label), label, label.stem))
                 if self._lettered and label.stem != label.atoms:
                     yield Section(
                         at, self._end(at, label, label.atoms), label, (*(label.stem or above), label.atoms[-1])
                     )
-            if not row.labels and (self._is_a_title(at) or self._opens_a_statement(at)):
-                yield Section(at, self._end(at, None))
+            is_numbered = any(label.stem or self._lettered for label in row.labels)
+            if not is_numbered and (self._opened[at] or (not row.labels and self._is_a_title(at))):
+                others = (each for each in opened if each > at and self._opened[each] != self._opened[at])
+                end = next(others, len(self.rows)) if self._opened[at] else len(self.rows)
+                yield Section(at, min(end, self._end(at, None)))
+
+    def _style(self, section: Section) -> tuple[str, int, bool]:
+        """What the labels of one list have in common."""
+        row = self.rows[section.start]
+        return section.label.shape if section.label else "", row.level, row.is_titled
+
+    def _without_inner_lists(self, sections: Sequence[Section]) -> list[Section]:
+        """Under a list that plainly counts the sheet's problems, another list's bare number counts something else."""
+        known = {atoms_of(each.label)[-1:] for each in self._sheet}
+        lists: dict[tuple[str, int, bool], list[Section]] = {}
+        for each in sections:
+            if each.label and (each.label.role == "problem" or not self._is_plain(each)):
+                lists.setdefault(self._style(each), []).append(each)
+        counting = (its for its in lists.values() if len(known & {each.stem[-1:] for each in its}) > 1)
+        outer = [each for its in counting for each in its if len(self._stated_in(each)) < 2]
+        around = {at: self._style(each) for each in outer for at in range(each.start + 1, each.end)}
+        return [
+            each for each in sections if not self._is_plain(each) or around.get(each.start) in (None, self._style(each))
+        ]
+
+    def starts_a_list(self, section: Section, problem: SheetProblem) -> bool:
+        """Whether it is the plain `1.` of a list under the problem's statement, which has no number."""
+        stated = (each for each in self.sections if not each.label and self.opens_with(each, problem))
+        return section.stem == ("1",) and self._is_plain(section) and any(each.holds(section) for each in stated)
+
+    def _stated_in(self, section: Section) -> set[int]:
+        return {each for opened in self._opened[section.start : section.end] for each in opened[:1]}
+
+    def opens_with(self, section: Section, problem: SheetProblem) -> bool:
+        """Whether the problem's statement is the first thing in it, but for a title."""
+        first = self._opened[section.start : min(section.start + 2, section.end)]
+        return [self._sheet.index(problem)] in first
+
+    def _is_plain(self, section: Section) -> bool:
+        """Whether only a bare number opens it."""
+        label, at = section.label, section.start
+        is_bare = label is not None and not label.role and len(section.stem) == 1
+        return is_bare and not (self.rows[at].is_titled or any(self._opened[at : at + 2]))
+
+    def further_problems(self, taken: Sequence[Section]) -> list[Section]:
+        """Those that are labelled as problems, or as the `taken` ones are, with other numbers than these."""
+        styles, numbers = {self._style(each) for each in taken if each.label}, {each.stem[-1:] for each in taken}
+        labelled = (each for each in self.sections if each in self.problems or self._style(each) in styles)
+        return [each for each in labelled if each.stem[-1:] not in numbers]
+
+    def has_work_outside(self, sections: Sequence[Section]) -> bool:
+        covered = {at for each in sections for at in range(each.start, each.end)}
+        first = min(covered, default=0)
+        return any(
+            row.kind in ("picture", "value")
+            or "=" in row.text
+            or (at > first and row.kind != "heading" and self.numbers[at])
+            for at, row in enumerate(self.rows)
+            if at not in covered
+        )
 
     def _is_a_title(self, at: int) -> bool:
         row = self.rows[at]
@@ -125,20 +229,18 @@ class _Outline:
         row = self.rows[at]
         return row.is_titled and bool(row.stressed) and len(row.stressed[0]) < 50 < len(row.written) // 3
 
-    def _opens_a_statement(self, at: int) -> bool:
-        return self.rows[at].kind != "value" and tuple(words_in(self.rows[at].written[:200])[:5]) in self._openings
-
     def _end(self, start: int, label: Label | None, stem: Atoms = ()) -> int:
         stem = stem or (label.stem if label else ())
         inner = 0  # the last number of a list inside that looks like the list of problems
-        for at in self._marked[bisect_right(self._marked, start) :]:
+        for at in self.marked[bisect_right(self.marked, start) :]:
             other = next(iter(self.rows[at].labels), None)
             if other is None:
                 is_run_in = self._is_run_in(start) and self._is_run_in(at) and self._is_a_title(at)
                 if is_run_in or (label is None and self._ends_a_title(start, at)):
                     return at
             elif not stem or other.atoms[: len(stem)] != stem or other.shape.startswith(("1.", "1)", "(1)")):
-                if label and self._is_a_sibling(start, label, at, other) and self._is_a_step(start, at, other, inner):
+                is_like_a_problem = self._is_a_sibling(start, label, at, other) if label else self._opened[start]
+                if is_like_a_problem and self._is_a_step(start, at, other, inner):
                     inner = int(other.atoms[0])
                 elif self._closes(start, label, stem, at, other):
                     return at
@@ -157,15 +259,12 @@ class _Outline:
 
     def _is_a_step(self, start: int, at: int, other: Label, inner: int) -> bool:
         """Whether the label counts the steps inside a problem, though it looks like the next problem's."""
-        if (
-            other.role
-            or len(other.atoms) > 1
-            or not other.stem
-            or (int(other.atoms[0]) != inner + 1 and other.atoms != ("1",))
-        ):
+        if other.role or len(other.atoms) > 1 or not other.stem or self._opened[at]:
             return False
-        number, own = int(other.atoms[0]), self.rows[start].labels[0].atoms[0]
-        if str(number - 1) != own:
+        number, opener = int(other.atoms[0]), self.rows[start]
+        if number not in (1, inner + 1) or (opener.is_titled and self.rows[at].is_titled and opener.labels):
+            return False
+        if not opener.labels or str(number - 1) != opener.labels[0].atoms[0]:
             return True
         later = (label for row in self.rows[at + 1 : at + _LOOK_AHEAD] for label in row.labels[:1])
         following = next((label for label in later if label.shape == other.shape), None)
@@ -229,7 +328,7 @@ class _Search:
         if label is None:
             return _UNLIKE
         if self.atoms in (section.stem, label.atoms):
-            return _EXACT if label.role or row.kind == "heading" or len(label.atoms) > 1 else _BARE
+            return _EXACT if label.role or row.is_titled or len(label.atoms) > 1 else _BARE
         shorter, longer = sorted((self.atoms, section.stem or label.atoms), key=len)
         return _ENDS_ALIKE if longer[-len(shorter) :] == shorter or label.atoms == self.atoms[-1:] else _UNLIKE
 
@@ -246,24 +345,42 @@ class _Search:
         if not self.problem.label:
             return self._without_a_label()
         labelled = [each for each in self.outline.sections if self._fit(each) and not self._is_taken(each, searches)]
+        labelled = [each for each in labelled if not self.outline.starts_a_list(each, self.problem)]
         borne_out = self._borne_out(labelled, searches)
         if not borne_out and not labelled:
             is_all_there_is = len(searches) == 1 and not self.outline.problems
             return [Section(0, len(self.outline.rows), is_sure=False)] if is_all_there_is else self._from_a_block()
-        rest = self._by_label_alone(labelled, borne_out)
         top = max(map(self._fit, borne_out), default=_UNLIKE)
         best = [each for each in borne_out if self._fit(each) == top]
+        worded = [each for each in best if each in self.outline.problems]
+        best = [each for each in best if each in worded or not any(map(each.holds, worded))]  # but no chapter's title
+        rest = [*self._by_label_alone(labelled, borne_out), *self._solutions_apart(borne_out)]
         return _outermost([*best, *(each for each in rest if not any(b.holds(each) or each.holds(b) for b in best))])
 
     def _borne_out(self, labelled: Sequence[Section], searches: Sequence["_Search"]) -> list[Section]:
         """The sections that have enough of the problem's words and numbers, with its label if any do."""
         named = [each for each in labelled if self._has_its_name(each) and self.evidence(each) >= _SOME]
-        found = named or [each for each in labelled if self.evidence(each) >= max(_SOME, self.best * 2 / 3)]
+        found = named or [each for each in labelled if self.evidence(each) >= max(_SOME, self._rival(each) * 2 / 3)]
         if found or self.best < _ENOUGH:
             return found
         section = self._by_evidence()
-        is_anothers = bool(labelled) and any(each.holds(section) for other in searches for each in other.own_sections)
-        return [] if is_anothers or self._is_taken(section, searches) else [section]
+        is_anothers = any(each.holds(section) for other in searches for each in other.own_sections)
+        is_stated = not labelled and self.outline.opens_with(section, self.problem)
+        return [] if (is_anothers and not is_stated) or self._is_taken(section, searches) else [section]
+
+    def _rival(self, section: Section) -> Fraction:
+        """The evidence for its rivals. It has none if it opens with the statement; none holds an exact label."""
+        if self.outline.opens_with(section, self.problem):
+            return _SOME
+        if self._fit(section) < _EXACT:
+            return self.best
+        return max((self.evidence(each) for each in self.outline.sections if not each.holds(section)), default=_SOME)
+
+    def _solutions_apart(self, stated: Sequence[Section]) -> list[Section]:
+        """Where the file numbers the problem in its own way, the later sections with that number."""
+        labels = {each.label: each.start for each in stated if each.label and self._fit(each) < _BARE}
+        again = (each for each in self.outline.sections if each.label in labels and each.start > labels[each.label])
+        return [replace(each, is_sure=len(each.stem) > 1) for each in again if not self._has_another_statement(each)]
 
     def _by_label_alone(self, labelled: Sequence[Section], borne_out: Sequence[Section]) -> list[Section]:
         """Those whose label fits best. Beside sections that are `borne_out`, only such as may go on from them."""
@@ -278,10 +395,11 @@ class _Search:
         return [replace(each, is_sure=is_trusted and not self._has_another_statement(each)) for each in found]
 
     def _by_evidence(self) -> Section:
-        """The smallest section that has nearly as much of the problem as any."""
+        """The smallest section that has nearly as much of the problem as any, from its statement on if it can be."""
         near = [each for each in self.outline.sections if self.evidence(each) >= self.best * 5 / 6]
-        smallest = min(near, key=lambda each: (each.end - each.start, each.start))
-        return replace(smallest, is_sure=self.evidence(smallest) >= _PLENTY and len(self.words) > 3)
+        stated = [each for each in near if self.outline.opens_with(each, self.problem)]
+        smallest = min(stated or near, key=lambda each: (each.end - each.start, each.start))
+        return replace(smallest, is_sure=self.evidence(smallest) >= _PLENTY and (len(self.words) > 3 or bool(stated)))
 
     def _from_a_block(self) -> list[Section]:
         """With no label or title to go by, the rows from the paragraph or cell that has the most of the problem."""
@@ -324,7 +442,7 @@ class _Search:
     def own_sections(self) -> list[Section]:
         """Those that have its exact label, and bear that out."""
         exact = (each for each in self.outline.sections if self._fit(each) == _EXACT)
-        return [each for each in exact if self.evidence(each) >= self.best * 2 / 3]
+        return [each for each in exact if self.evidence(each) >= self._rival(each) * 2 / 3]
 
     def _is_inside_another(self, section: Section) -> bool:
         """Whether a bare label stands under a problem with another number, and so labels a step or a part of that."""
@@ -339,18 +457,19 @@ class _Search:
         is_measured = len(self.words) > 3 or len(self.numbers) > 1
         return is_measured and len(words) > _TERSE and self.evidence(section) < _SOME
 
-    def is_absent(self, taken: Sequence[Section]) -> bool:
-        """Whether all the work in the file is under the labels of other problems."""
-        worded = self.outline.problems
-        if not taken or not all(each.is_sure and each.label for each in taken):
+    def is_numbered_outside(self, sections: Sequence[Section]) -> bool:
+        """Whether the problem's number labels any row outside these sections, as it may in a list of answers."""
+        numbers = {self.atoms[-1:], *(each.stem[-1:] for each in sections)} - {()}
+        rows = (at for at in self.outline.marked if not any(each.start <= at < each.end for each in sections))
+        return any(
+            label.stem[-1:] in numbers for at in rows for label in self.outline.rows[at].labels if label.role != "part"
+        )
+
+    def is_absent(self, taken: Sequence[Section], further: Sequence[Section]) -> bool:
+        """Whether none of the file's problems, which are `taken` by the sheet's or are `further` ones, may be this."""
+        if not taken or not all(each.label for each in taken):
             return False
-        covered = {at for each in (*taken, *worded) for at in range(each.start, each.end)}
-        first = min(covered)
-        for at, row in enumerate(self.outline.rows):
-            is_work = row.kind in ("picture", "value") or "=" in row.text or (at > first and self.outline.numbers[at])
-            if is_work and at not in covered:
-                return False
-        unclaimed = [each for each in worded if not any(other.holds(each) for other in taken)]
+        unclaimed = [each for each in further if not any(other.holds(each) for other in taken)]
         is_numbered_alike = all(len(each.stem) == len(self.atoms) for each in (*taken, *unclaimed))
         return is_numbered_alike and all(self.evidence(each) < _SOME * 2 for each in unclaimed)
 

@@ -8,6 +8,8 @@ from symprob.io.documents.blocks import MATH_CLOSE, MATH_OPEN, PERCENT_OR_COMMEN
 BREAK = MATH_OPEN  # where markup ended a formula or began one
 LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[lg]t|neq?)(?![A-Za-z])"
 
+POINTS = r"[(\[][\d.]{1,4} ?(?i:points?|pts?|marks?)\.?[)\]]"  # what a part is worth
+
 _ARGUMENT = r"\{[^{}\n]*+\}"
 _NUMBER = r"(?<![\w.,])(\d+(?:\.\d+)?)"
 _FONT = r"\\(?:math(?:bb|rm|bf|cal|sf|it)|text(?:rm|it|sf)?|operatorname)"
@@ -23,7 +25,12 @@ _RESPELLINGS = [
         "（": " (",
         "）": ")",
         r"(?<=[\d%])(?=\([^\W\d]{2,20} [^\W\d]{2,20} )": " ",  # a remark, and no factor
-        r"(?i)[(\[]\d{1,2} ?(?:points?|pts?|marks?)\.?[)\]]": "",
+        POINTS: "",
+        r"(?i)\((?:to )?\d{1,2} ?(?:d\.? ?p|s\.? ?f|sig\.? ?figs?)\.?\)|\[\^\w{1,9}\]": "",  # precision; a footnote
+        r"(?<![_\w])__+(?=[\d.])|(?<=[\d%])__+|(?<=\b[Aa]ns)\.(?=0\.)": " ",  # a blank that is filled in
+        r"\\(?:num|numprint)\{([\d.e+-]+)\}": r"\1",
+        r"\\(?:SI|qty)\{([\d.]+)\}\{\\percent\}": r"\1%",
+        rf"^([\s{BREAK}]*+[\d.()]+(?: ?[-+*×/] ?[\d.()]+)+) ?(?:[-=]{{1,2}}>|[→⇒])(?= ?[\d.]+%?\W*$)": r"\1 ≈",
         r"(?<=\S)\s{2,}\(\d{1,2}\)\s*$": "",  # an equation's number
         r"\*(Pr?|p|E)\*(?=[(\[])": r"\1",
         r"(?<![\w)])\*([^\W\d]+)\*(?![\w(.])": r"\1",  # italics that the document left in a formula
@@ -43,18 +50,19 @@ _RESPELLINGS = [
         r"(?<=\s)#+(?=\s)|\\because\b|∵": " ; ",
         "#": "",
         r"(?<=\d)(?:\.{2,}(?!\.*\d)|…|\\[lc]?dots\b)": " ",
-        r"(?<![\w,.])(0),(\d+)(?![\d,]|\s*[)\]}]\s*(?:$|[.,;]))": r"\1.\2",  # a decimal comma
+        r"(?<![\w,.])(0),(\d+)(?![\d,]|\s*[)\]}]\s*(?:$|[.,;])|\s*\\\})": r"\1.\2",  # a decimal comma
         r"(?<=[-=≈+×*/] )0, (?=\d{2,}(?!\d|\s*[)\]}]))": "0.",
         r"(?<![\w,.])(\d\d?),(\d\d?)(?= ?\\?%)": r"\1.\2",
         r"(?<=[-=≈+×*/] )(\d+),(\d+)(?![\d,]|[^(\[{]*[)\]}])": r"\1.\2",
         r"(?<=\d)\{,\}(?=\d{3}\b)": "",
         r"(?<=\d)\{,\}|(?<=(?<![\d.])0)·(?=\d)": ".",
         r"(?<![\w\\])c(?=\(\d+, ?\d+\))": "C",
+        r"\\begin\{pmatrix\}\s*(\d+|n)\s*\\\\\s*(\d+|[krx])\s*\\end\{pmatrix\}": r"\\binom{\1}{\2}",
         r"\\centerdot(?![A-Za-z])": r"\\cdot",
         r"\\(?:nice|s)frac(?![A-Za-z])": r"\\frac",
         r"(?<=[\d)])\.(?=P\()": " × ",
         r"\b\d+(?:\^\{?)?(?:st|nd|rd|th)\b\}?": "nth",
-        r"(?i)(?:^\W*|(?<=\bis )|(?<=\bbe ))zero\b(?!-)": " 0",
+        r"(?i)(?:^\W*|(?<=\bis )|(?<=\bbe )|(?<== ))zero\b(?!-)": " 0",
         r"(?i)(?:(?<=\bis )|(?<=\bbe ))infinit[ey]\b(?=\s*(?:$|[.,;]|because|since|as\b))": " ∞",
         r"(?<=\d) ?(?i:per ?cent(?!age|ile)|prozent|pour ?cent|por ciento|퍼센트)": "%",
         rf"(?<=\d)(?:{BREAK}\s?\\?%|\s?\\text\{{\s?\\?%\}}|\s\\%)": "%",

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import accumulate
 
 from symprob import budget
 from symprob.io.documents.blocks import CODE_CLOSE, CODE_OPEN, MATH_CLOSE, MATH_OPEN, Block, BlockKind, Document
@@ -174,7 +175,7 @@ class BlockWriter:
         while at >= 0 and blocks[at].is_plot:
             at -= 1
         if at < 0 or blocks[at].kind != "code":
-            self.code("", "")
+            self.code("", "r")  # knitr's, since a notebook shows every cell
             at = len(blocks) - 1
         code = blocks[at]
         printed = "\n".join(filter(None, (code.output, _COLOUR_CODE.sub("", text).strip("\n").rstrip())))
@@ -186,7 +187,8 @@ class BlockWriter:
         self.end_item()
         if has_lines:
             return Document(tuple(self.blocks))
-        return Document(tuple(replace(block, line=place) for place, block in enumerate(self.blocks, 1)))
+        lines = accumulate((block.text.count("\n") + 1 for block in self.blocks), initial=1)
+        return Document(tuple(replace(block, line=line) for block, line in zip(self.blocks, lines, strict=False)))
 
     def _block(self, kind: BlockKind) -> Block:
         label, self._label = self._label, ""

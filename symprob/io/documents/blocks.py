@@ -26,7 +26,7 @@ class Block:
 
     kind: BlockKind
     text: str
-    line: int  # where it starts in the file, from 1; in a format without lines, its place among the blocks
+    line: int  # where it starts in the file, from 1; in a format without lines, among those of the blocks
     label: str = ""  # of the list item that it starts, as shown: `(a)`, `2.`, or `•`
     level: int = 0  # of a heading, from 1; otherwise how many lists it is inside
     is_quoted: bool = False  # set apart, as in a block quote, a call-out or a problem's environment

@@ -105,6 +105,8 @@ _FUNCTIONS = {
     **dict.fromkeys(commands("overline bar sqrt mathbb"), 1),
 }
 _ENDS_ANY_FORMULA = commands("item section subsection subsubsection question part")
+_OTHER_FILES = commands("includegraphics includepdf includesvg input include subfile lstinputlisting verbatiminput")
+_LENGTH = re.compile(r"\s*-?[\d.]+ ?(?:in|cm|mm|pt|em|ex|\\[a-z]+(?:width|height|skip))\s*")
 _NUMBERED = re.compile(r"(?:\d|[A-Z]\b|[IVX]+\b)(?!\d* ?(?i:points?|pts?|marks?)\b)")
 _SOLUTION_WORD = re.compile(r"^(?:Solution|Answer|Proof)\b(?! [a-z])", re.M)
 _NAMED = re.compile(rf"(?i:{'|'.join(PROBLEM_WORDS)}|part|q)\W*\d")
@@ -251,7 +253,7 @@ class LatexReader:
             self._problem_heading(name[1:])
         elif name[1:].lower() in _SOLUTIONS:
             self._solution()
-        elif name in ("\\includegraphics", "\\includepdf", "\\input", "\\include"):  # each may hold an answer
+        elif name in _OTHER_FILES:  # each may hold an answer
             stream.take("*")
             stream.option()
             writer.picture(spelled(stream.argument()))
@@ -338,13 +340,14 @@ class LatexReader:
             self._unknown(name)
 
     def _unknown(self, name: str) -> None:
-        """Its arguments are shown apart. Without any it stays, since dropping a sign could join two numbers."""
+        """Its arguments are shown apart, but for lengths. With none it stays, or two numbers could be joined."""
         if self.stream.peek() == "[":
             self.stream.option()
         if self.stream.peek() != "{":
             self.writer.write(name + " " * self.stream.peek().isalpha())
         while self.stream.peek() == "{":
-            self.read(self.stream.argument())
+            if not _LENGTH.fullmatch(spelled(argument := self.stream.argument())):
+                self.read(argument)
             self.writer.write(" " * (self.stream.peek() == "{"))
 
     def _listing(self, environment: str, content: str) -> None:
@@ -465,7 +468,8 @@ class LatexReader:
             writer.quotes += 1
             self._open(_Scope(name, self._end_quote))
         else:
-            stream.option()
+            while stream.option() is not None and plain in _BOXES:
+                pass
             for _ in range(_TABLES.get(plain, _BOXES.get(plain, 0)) + (name == "tabular*")):
                 stream.argument()
             writer.end_paragraph()

@@ -239,6 +239,8 @@ class MarkdownReader:
         is_run = not re.search(r"eval[=:]f(?:alse)?\b", options)
         is_silent = re.search(r"(?:include|output|results)[=:](?:f(?:alse)?|hide)\b", options)
         self._writer.code(code, language, is_run, "" if is_run and is_silent else None)
+        if re.search(r"(?:child|\bfile)[=:]", options):
+            self._writer.picture("another file")
         for name in re.findall(r"""(?m)^[^#\n]*?include_graphics\([^)"'\n]{0,30}(?=["')])["']?([^"')\n]*)""", code):
             if is_run:
                 self._writer.picture(name or "picture")

@@ -117,5 +117,5 @@ def _in_order(script: Script, found: list[tuple[CodeStatement, Comment | Compute
     for statement, each in found:
         comment = script.comments.get(statement.last_line, "")
         each = replace(each, comment=comment) if isinstance(each, Computed) else each
-        ranked.append((statement.line, order[id(statement)], each))
+        ranked.append((statement.line, order.get(id(statement), 0), each))
     return [each for _, _, each in sorted(ranked, key=lambda entry: entry[:2])]

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from symprob.apps.grade.code import figures
-from symprob.apps.grade.code.code_tree import CodeStatement
+from symprob.apps.grade.code.code_tree import CodeStatement, unparsed
 from symprob.apps.grade.code.code_values import PrintedValue, UnknownValue
 from symprob.apps.grade.code.computed import Comment, Computed
 from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage
 from symprob.apps.grade.code.stored_output import OutputToken, agreeing, aligned, output_lines, tokens_in
 from symprob.maths.numbers import UndefinedValue
 
+_HIDDEN = CodeStatement(unparsed(""), 0, 0, "", is_parsed=False)  # code whose output alone is shown
 _MOST_UNTIED = 6  # values in an output that is not a table
 _PERCENT = re.compile(r"\s*(?:\\?%|per ?cent\b)", re.IGNORECASE)
 _TYPED_ANSWER = re.compile(r"(?<![\w.,/-])(\d*\.\d+|\d+(?= ?%)|\d+/[1-9]\d*)( ?%?[.!]?\s*)$")
@@ -179,8 +180,8 @@ def shown_values(
                 is_missing = bool(output.strip())
                 if is_missing or not slot.is_one_of_many:
                     yield statement, replace(value, is_shown=is_missing, disagrees=is_missing)
-    if untied and printings:
-        last = printings[-1][0]
+    if untied:
+        last = printings[-1][0] if printings else _HIDDEN
         stray = Computed(last.line, last.source, True, None, is_random=is_random)
         if not is_table:
             stray = replace(stray, is_one_of_many=len(untied) + has_unknown > 1)
