@@ -69,7 +69,7 @@ class Grader:
         rows = rows_of(document, [atoms_of(problem.label) for problem in sheet.problems])
         if sum(bool(row.labels) or row.kind == "heading" for row in rows) > MOST_LABELS:
             return Graded.refused(sheet.questions_as_set, f"it has over {MOST_LABELS:,} labels and headings")
-        placed = list(zip(sheet.problems, place_problems(rows, sheet.problems), strict=True))
+        placed = list(zip(sheet.problems, place_problems(rows, sheet.problems, sheet.wording), strict=True))
         found = [list(self._marks(problem, placing, rows, sheet, document)) for problem, placing in placed]
         read = [mark for each in found for mark in each if mark.status != "wrong"]
         taken, credited = {mark.line for mark in read}, {mark.line for mark in read if mark.status != "review"}
@@ -95,7 +95,7 @@ class Grader:
             else:
                 yield from _all_marked(problem, "review", "the problem could not be found in the file", document)
             return
-        stretches = stretches_of(problem, placing.sections, rows, sheet.wording)
+        stretches = stretches_of(problem, placing, rows, sheet.wording)
         parts = [PartWork.of(each, problem) for each in stretches]
         if sum(len(part.passages) + len(part.later) for part in parts) > MOST_PASSAGES:
             yield from _all_marked(

@@ -29,6 +29,8 @@ def _is_missing(work: QuestionWork) -> bool:
     is_its_own = stretch.is_labelled or not work.other_questions
     if not stretch.is_sure or any(map(is_work, (*stretch.later, *stretch.again))) or (is_its_own and stretch.has_work):
         return False
+    if stretch.may_be_answered:
+        return False
     unlabelled = [part for part in work.whole.parts if not part.stretch.is_labelled]
     may_hold_it = work.whole.parts if work.question.asks_for_a_function and not stretch.is_labelled else unlabelled
     if work.question.takes_calculus and any(part.stretch.has_work for part in may_hold_it):
