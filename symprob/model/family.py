@@ -4,8 +4,8 @@ These facts are kept apart from the others, so that no engine meets them unaware
 statements are made again for each member, and the model has no such families any more.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from symprob.errors import ModelError
 from symprob.model.claims import Claim, Disjoint, Independence, Query, Relation, terms_of
@@ -109,6 +109,24 @@ class Stated(NamedTuple):
     undefined: dict[Any, int]  # its labels, constants and bare families, each with its number of members
 
 
+class _Component(Protocol):
+    names: list[str]
+
+
+class _Components(Protocol):
+    def about(self, names: Iterable[str]) -> Sequence[_Component]: ...
+
+
+class _OtherFacts(Protocol):
+    """What families need of the `FactBase` that holds them."""
+
+    @property
+    def variables(self) -> Mapping[str, Variable]: ...
+    @property
+    def topics(self) -> _Components: ...
+    def under(self, names: Sequence[str]) -> Iterable[str]: ...
+
+
 class Families:
     """A model's families of unknown size. Every table here is changed through the journal."""
 
@@ -169,7 +187,7 @@ class Families:
         """The family that has this variable as a member. It may have been drawn before the rest."""
         return self.by_name.get(family_of(name)) if family_of(name) != name else None
 
-    def about(self, model: Any, *said: Query) -> list[Schema]:
+    def about(self, model: _OtherFacts, *said: Query) -> list[Schema]:
         """The schemas that bear on these questions.
 
         Draws of members that nothing else depends on are left out, as a network's barren nodes are.
@@ -189,7 +207,7 @@ class Families:
             return self._reached(model, asked, upwards_only=True)
         return self._as_a_draw(model, linked, terms) or linked
 
-    def _as_a_draw(self, model: Any, schemas: list[Schema], terms: list[Term]) -> list[Schema]:
+    def _as_a_draw(self, model: _OtherFacts, schemas: list[Schema], terms: list[Term]) -> list[Schema]:
         """Independent events with stated chances are drawn by `bernoulli`, if nothing else is at hand."""
         match sorted(schemas, key=lambda each: len(each.ranges)):
             case [
@@ -206,7 +224,7 @@ class Families:
                     return [Schema((over,), MemberDraw(event, TRUE, Bernoulli((chance,)), False, ()), span)]
         return []
 
-    def _reached(self, model: Any, names: Iterable[str], upwards_only: bool) -> list[Schema]:
+    def _reached(self, model: _OtherFacts, names: Iterable[str], upwards_only: bool) -> list[Schema]:
         found: set[int] = set()
         seen, pending = set[str](), list(names)
         while pending:
@@ -224,7 +242,7 @@ class Families:
             pending = [name for name in pending if name not in seen]
         return [self.schemas[at] for at in sorted(found)]
 
-    def subjects(self, model: Any, terms: Terms) -> list[Term]:
+    def subjects(self, model: _OtherFacts, terms: Terms) -> list[Term]:
         """The model's own variables and parameters that bear on the members in these terms."""
         families = [self.by_name[name[:-2]] for name in self.names_in(*terms) if name.endswith("[]")]
         if not families:
@@ -234,7 +252,7 @@ class Families:
         own = [RandomVar(name) for name in model.variables if self.family_of(name) in families]
         return [*own, *(part for part in parts if isinstance(part, RandomVar | Param))]
 
-    def bear_on(self, model: Any, *said: Query) -> bool:
+    def bear_on(self, model: _OtherFacts, *said: Query) -> bool:
         """Whether these questions mention members or run over an index, or some schema bears on them."""
         parts = walk(*(term for each in said for term in terms_of(each)))
         return any(isinstance(part, Member | MemberValue | Indexed) for part in parts) or bool(self.about(model, *said))
