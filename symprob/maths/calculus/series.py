@@ -95,7 +95,7 @@ def _if_it_diverges(summand: Expr, n: Symbol, outer: Region) -> Expr | None:
     if not alternating:
         sign = divergence(summand, n, S.Infinity, -1, outer)
         return sign * S.Infinity if sign else None
-    signs = []
+    halves = []
     for parity in (0, 1):
         changes = {}
         for power in alternating:
@@ -103,11 +103,14 @@ def _if_it_diverges(summand: Expr, n: Symbol, outer: Region) -> Expr | None:
             if not (odd := exponent - 2 * outer.floor(exponent / 2)).is_Integer:
                 raise NoRule("a power's sign alternates")
             changes[power] = (-1) ** odd * (-power.base) ** power.exp
-        signs.append(divergence(terms := summand.xreplace(changes), n, S.Infinity, -1, outer))
+        halves.append(summand.xreplace(changes))
+    signs = [divergence(half, n, S.Infinity, -1, outer) for half in halves]
     if min(signs) >= 0 or max(signs) <= 0:
         return Add(*[sign * S.Infinity for sign in signs]) if any(signs) else None
-    if limit(terms, n, S.Infinity, -1, outer) == 0:
+    if limit(halves[1], n, S.Infinity, -1, outer) == 0:
         raise NoRule("an alternating series does not converge absolutely")
+    if multiplied_out(Add(*halves)) != 0:
+        raise NoRule("the terms of one sign may outweigh the others")
     return S.NaN
 
 
