@@ -128,7 +128,8 @@ def why_false(numbers: Numbers, judged: Judged, hints: bool) -> Iterator[str]:
         fault = "can divide by 0" if numbers.engine.has_tables else "has no value in some places"
         yield f"this line {fault}, and there the two ends of the chain differ"
     if decision.verdict == "provided" and judged.is_off_support:
-        yield "it holds on the support, but not for every value: say where, with `for …` at the end of the chain"
+        elsewhere = "but not for every value" if failure or judged.rounding else "and is undecided elsewhere"
+        yield f"it holds on the support, {elsewhere}: say where, with `for …` at the end of the chain"
     elif decision.verdict == "provided":
         yield "it holds provided that no combination of values has probability 0"
     if hints:

@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from symprob.budget import Undecided
+from symprob.budget import Share, Undecided
 from symprob.errors import ModelError
+from symprob.inference.decide import decide
 from symprob.inference.engine import Engine
 from symprob.inference.propositions import SameChoice, Step
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.distributions import Draw, law_terms
 from symprob.model.dummies import free_dummies
 from symprob.model.terms import (
+    ONE,
     TRUE,
     ZERO,
     Moment,
@@ -24,6 +26,7 @@ from symprob.model.terms import (
     Term,
     ValueSymbol,
     all_of,
+    any_of,
     conjuncts,
     free_symbols,
     is_op,
@@ -39,6 +42,7 @@ class IntendedRange:
 
     def __init__(self, engine: Engine, first: Term) -> None:
         self._engine, self._model, self._first = engine, engine.model, first
+        self._places: dict[Term, Sequence[tuple[Term, Term]]] = {}  # for each condition that a density is positive
 
     def restricted(self, step: Step) -> Step | None:
         """The step on the support alone. None if it has no letter that its own range leaves free."""
@@ -46,7 +50,19 @@ class IntendedRange:
             return None
         letters, bounded = self._letters(*step.sides), self._letters(step.within)
         conditions = [each for each in self._conditions(letters) if bounded.isdisjoint(self._letters(each))]
-        return replace(step, within=all_of([step.within, *conditions])) if conditions else None
+        return replace(step, within=all_of([step.within, *self._widened(conditions)])) if conditions else None
+
+    def _widened(self, conditions: list[Term]) -> list[Term]:
+        """Where supports at most touch, as they do for -t and t from 0 up, it is enough to be on one of them."""
+        places = [each for condition in conditions for each in self._places.get(condition, ())]
+        if len(places) < 2:
+            return conditions
+        inside = [op(">", Prob(op(link, *each), TRUE), ZERO) for each in places for link in "<>"]
+        overlap = Step(ZERO, "=", ONE, within=all_of([*conditions, *inside]))
+        if not isinstance(decide(self._engine, overlap, Share.SIDE_QUESTION).obstacle, UndefinedValue):
+            return conditions
+        others = [each for each in conditions if each not in self._places]
+        return [*others, any_of(self._can_take([each], TRUE) for each in places)]
 
     def _letters(self, *terms: Term) -> set[Term]:
         """The symbols with infinitely many values, and the parameters that are none of a distribution's."""
@@ -99,4 +115,6 @@ class IntendedRange:
         except (ModelError, Undecided, UndefinedValue):
             tails = (Prob(op(link, *each), TRUE) for each in places for link in ("<=", ">="))
             return all_of(op(">", each, ZERO) for each in tails)
+        if is_real:
+            self._places[op(">", weight, ZERO)] = [each for each in places if is_real_valued(self._model, each[0])]
         return op(">", weight, ZERO)
