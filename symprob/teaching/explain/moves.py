@@ -28,6 +28,7 @@ from symprob.model.terms import (
     op,
     walk,
     with_children,
+    with_other_sign,
 )
 from symprob.model.variables import Kind
 from symprob.model.worked_lines import Worked
@@ -132,6 +133,29 @@ def substituted(term: Term, numbers: Mapping[Term, Term]) -> Term:
     if is_op(changed, "*"):  # a product inside a product needs no brackets
         return Op("*", tuple(factor for part in changed.operands for factor in operands_of("*", part)))
     return changed
+
+
+def solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
+    """Solves `side = other` for `unknown`, which `side` holds once. None if it stands under more than + - * /."""
+    while side != unknown:
+        assert isinstance(side, Op)
+        at = next(at for at, part in enumerate(side.operands) if unknown in walk(part, stop=(Prob,)))
+        rest = side.operands[:at] + side.operands[at + 1 :]
+        match side.operator:
+            case "+":
+                other = op("+", *operands_of("+", other), *map(with_other_sign, rest))
+            case "neg":
+                other = joined(
+                    "+", sorted(map(with_other_sign, operands_of("+", other)), key=lambda each: is_op(each, "neg")), ONE
+                )
+            case "*":
+                other = op("/", other, joined("*", rest, ONE))
+            case "/":
+                other = op("*", other, rest[0]) if at == 0 else op("/", rest[0], other)
+            case _:
+                return None
+        side = side.operands[at]
+    return other
 
 
 def after_moves(line: Term, moves: Route) -> WorkingLine:

@@ -165,6 +165,10 @@ def formula_term(expression: "Expr", meanings: Mapping["Expr", Term]) -> Term:
     return _for_a_line(textbook_term(with_named_dummies(expression)), named)
 
 
+def formula_text(formula: "Expr") -> str:
+    return worked_text(formula_term(formula, {}))
+
+
 def _for_a_line(term: Term, meanings: Mapping[str, Term], is_added: bool = False) -> Term:
     """Puts in the meanings. A sign goes on the first factor, where it needs no brackets, unless it follows a term."""
     match term:

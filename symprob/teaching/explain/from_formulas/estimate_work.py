@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import permutations
 
-from sympy import Add, Eq, Expr, Mul, Rational, S, Symbol, factorial, log, pi
+from sympy import Add, Eq, Expr, Mul, Rational, S, Symbol, factorial, log
 
 from symprob import results
 from symprob.inference.inquiry import Inquiry
@@ -13,7 +13,7 @@ from symprob.maths.calculus.factoring import factored
 from symprob.maths.calculus.forms import NoRule, coefficients, derivative, linear, powers_of, substituted
 from symprob.maths.numbers import tidied, to_sympy
 from symprob.model.distributions import NamedDistribution
-from symprob.model.functions import UNDEFINED, fold, outcome_of
+from symprob.model.functions import UNDEFINED, fold
 from symprob.model.infinite_distributions import Continuous, InfiniteDistribution, Normal
 from symprob.model.rewrite import by_densities
 from symprob.model.terms import (
@@ -37,7 +37,6 @@ from symprob.model.terms import (
     is_op,
     mentioned,
     minimised,
-    minus,
     op,
     parameters_in,
     replaced,
@@ -45,11 +44,12 @@ from symprob.model.terms import (
 from symprob.model.whole_terms import is_whole_by_form
 from symprob.phrases import with_and
 from symprob.teaching.explain.from_formulas.drawn_terms import drawn_law
+from symprob.teaching.explain.from_formulas.normal_estimates import write_normal_estimates
 from symprob.teaching.explain.moves import display
-from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, spelled_like, worked_text
+from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, formula_text, worked_text
 from symprob.teaching.explain.writer import SolutionWriter
 
-_MOST_FACTORS, _MOST_VARIED, _MOST_LISTED = 6, 3, 20
+_MOST_FACTORS, _MOST_VARIED = 6, 3
 _LONGEST_LINE = 140  # characters of a likelihood, past which its powers of e are gathered
 _LIKELIEST = "the maximum likelihood estimate is"
 
@@ -124,9 +124,6 @@ class _Estimate:
         self._where: Term = TRUE
         self._found = "the minimum is at" if self._is_least else "the maximum is at"
 
-    def _text(self, formula: Expr) -> str:
-        return worked_text(formula_term(formula, {}))
-
     def _formula(self, term: Term) -> tuple[Expr, Expr]:
         return _usual_case(to_sympy(self._context.fixed(term)))
 
@@ -139,7 +136,7 @@ class _Estimate:
 
     @property
     def _arguments(self) -> str:
-        return f"({', '.join(map(self._text, self._symbols))})"
+        return f"({', '.join(map(formula_text, self._symbols))})"
 
     def write(self, best: Sequence[Expr]) -> None:
         score = minimised(self._term) or self._term.body
@@ -149,7 +146,13 @@ class _Estimate:
         observed = (
             weight.written.operands if isinstance(weight, Expanded) and isinstance(weight.written, Moment) else ()
         )
-        if not self._is_least and self._of_a_normal_sample(weight, dict(zip(self._symbols, best, strict=True))):
+        law, values = self._sample(weight)
+        estimates = dict(zip(self._symbols, best, strict=True))
+        if (
+            isinstance(law, Normal)
+            and not self._is_least
+            and write_normal_estimates(self._writer, law, values, estimates)
+        ):
             return
         if observed and isinstance(observed[0], Indexed):
             name, formula = "ℓ", self._of_a_sample(weight, worked_text(observed[0].high))
@@ -157,7 +160,7 @@ class _Estimate:
             name, formula = "ℓ", self._logarithm(*self._weight(weight))
         else:
             name, formula = "g", self._plain(score)
-        for order in permutations(zip(self._symbols, best, strict=True)):
+        for order in permutations(estimates.items()):
             try:
                 steps = list(self._steps(name, formula, order))
             except TooLong:
@@ -178,59 +181,6 @@ class _Estimate:
         is_plain = 1 < len(values) == len(events) and all(isinstance(each, Const) for each in values.values())
         return law if law and is_plain and not others and not mentioned(*law.arguments) else None, [*values.values()]
 
-    def _of_a_normal_sample(self, weight: Term, best: dict[Expr, Expr]) -> bool:
-        """Writes the route to the sample mean and the mean squared deviation, if those are the estimates."""
-        law, values = self._sample(weight)
-        if not isinstance(law, Normal) or len(values) > _MOST_LISTED or Symbol("x") in best:
-            return False
-        text, n, known = self._text, len(values), self._context.engine.known
-        centre, variance, *data = (to_sympy(as_number(outcome_of(it, known))) for it in (law.centre, law.var, *values))
-        spread = next((each for each in best if variance in (each, each**2)), None)
-        fixed = [each for each, is_varied in ((centre, centre in best), (variance, spread)) if not is_varied]
-        if len(best) + len(fixed) != 2 or any(each.free_symbols or each.is_Piecewise for each in fixed):
-            return False
-        mean = Add(*data) / n if centre in best else centre
-        squares = Add(*((each - mean) ** 2 for each in data))
-        if not (are_equal(best.get(centre, mean), mean) and (not spread or variance.subs(best) == squares / n)):
-            return False
-
-        def said(number: Expr) -> str:
-            return worked_text(spelled_like(op("+", *values), number))
-
-        def off(x: Term, point: Term) -> str:
-            return worked_text(op("^", x if point == ZERO else minus(x, point), Const(2)))
-
-        x, member, m = Param("x"), Param("x_i"), formula_term(centre, {})
-        at, v, twice = spelled_like(op("+", *values), mean), text(variance), text(2 * variance)
-        twice = twice if twice.isdigit() else f"({twice})"
-        slope = {it: f"∂ℓ/∂{text(it)}" if len(best) > 1 else f"ℓ'({text(it)})" for it in best}
-        density = f"f(x) = e^(-{off(x, m)} / {twice}) / √({text(2 * pi * variance)})"
-        self._say("One observation x has the normal density", density)
-        logs = text(-n * log(spread) / (2 if spread == variance else 1)) + " - " if spread else "-"
-        self._say(
-            f"The likelihood is the product of f(x_i) over the {n} independent observations. Its logarithm is",
-            f"ℓ{self._arguments} = {logs}Σ {off(member, m)} / {twice} + constant",
-        )
-        if centre in best:
-            below = v if v.isalnum() or spread else f"({v})"
-            line = f"{slope[centre]} = Σ (x_i - {text(centre)}) / {below}"
-            self._say(f"Differentiate in {text(centre)}:", line)
-            mean_line = f"{text(centre)} = ({worked_text(op('+', *values))}) / {n} = {said(mean)}"
-            self._say("This falls from positive to negative, and is 0 at the sample mean:", mean_line)
-        if spread:
-            rest = text(2 * spread**2) if spread == variance else text(spread**3)
-            line = f"{slope[spread]} = {text(derivative(-n * log(spread) / (2 if spread == variance else 1), spread))}"
-            opening = f"With {text(centre)} = {said(mean)}, differentiate" if centre in best else "Differentiate"
-            self._say(f"{opening} in {text(spread)}:", f"{line} + Σ {off(member, at)} / ({rest})")
-            added = " + ".join(said((each - mean) ** 2) for each in data)
-            self._say(
-                "This goes from positive to negative, and is 0 at the mean squared deviation:",
-                f"{v} = Σ {off(member, at)} / {n} = ({added}) / {n} = {said(squares / n)}",
-            )
-        found = with_and([f"{text(each)} = {said(its)}" for each, its in best.items()])
-        self._writer.conclude(f"So {_LIKELIEST} {found}.")
-        return True
-
     def write_two_ends(self, best: list[Expr]) -> None:
         """For a likelihood that falls and then rises, and is as large at one end of the range as at the other."""
         (x,), score = self._symbols, self._term.body
@@ -240,10 +190,10 @@ class _Estimate:
         sign, root = self._shape(slope := derivative(formula, x), x)
         if sign < 0 or root is None:
             raise TooLong
-        letter, ends = self._text(x), [self._text(each) for each in best]
-        self._say("Differentiate:", f"L'({letter}) = {self._text(factored(slope).product)}")
-        turn = f"This is negative below {self._text(root)} and positive above it, so L is greatest at an end."
-        top = self._text(to_sympy(tidied(substituted(formula, {x: best[0]}))))
+        letter, ends = formula_text(x), [formula_text(each) for each in best]
+        self._say("Differentiate:", f"L'({letter}) = {formula_text(factored(slope).product)}")
+        turn = f"This is negative below {formula_text(root)} and positive above it, so L is greatest at an end."
+        top = formula_text(to_sympy(tidied(substituted(formula, {x: best[0]}))))
         self._say(f"{turn} There L({ends[0]}) = L({ends[1]}) = {top}.")
         self._writer.conclude(
             f"So there are two maximum likelihood estimates, {letter} = {ends[0]} and {letter} = {ends[1]}."
@@ -268,16 +218,18 @@ class _Estimate:
         sign, root = self._shape(ratio - 1, n)
         if sign > 0 or (root is not None and not (root.is_Rational and all(root - 1 <= it <= root for it in best))):
             raise TooLong
-        letter, top = self._text(n), with_and(list(map(self._text, best)))
+        letter, top = formula_text(n), with_and(list(map(formula_text, best)))
         chance = replaced(chance, dict.fromkeys(self._meanings.values(), Param(letter)))
         opening = f"{'Write' if self._meanings else 'The likelihood is'} L({letter}) = {worked_text(chance)}."
-        compared = f"L({letter}) / L({letter} - 1) = {self._text(ratio)}{within}"
+        compared = f"L({letter}) / L({letter} - 1) = {formula_text(ratio)}{within}"
         self._say(f"{opening} Compare neighbouring values at which it is not 0:", compared)
         if root is None:
             self._writer.conclude(f"There it is under 1. So L falls, and is greatest at {top}.")
             return
-        turn = f"There it is over 1 for {letter} < {self._text(root)}, and under 1 for {letter} > {self._text(root)}."
-        turn += f" It is 1 at {self._text(root)}, which makes a tie." if len(best) > 1 else ""
+        turn = (
+            f"There it is over 1 for {letter} < {formula_text(root)}, and under 1 for {letter} > {formula_text(root)}."
+        )
+        turn += f" It is 1 at {formula_text(root)}, which makes a tie." if len(best) > 1 else ""
         self._writer.conclude(f"{turn} So L rises and then falls, and is greatest at {top}.")
 
     # The score.
@@ -294,7 +246,7 @@ class _Estimate:
             raise TooLong
         if has_probability(score):
             self._writer.solve(score)
-        self._say(f"Write g{self._arguments} = {self._text(formula)}.")
+        self._say(f"Write g{self._arguments} = {formula_text(formula)}.")
         return formula
 
     def _weight(self, weight: Prob | Moment) -> tuple[Expr, list[Expr]]:
@@ -332,7 +284,7 @@ class _Estimate:
             f"{'L' if not own else 'h' if 'g' in map(str, self._symbols) else 'g'}{self._arguments}",
             *([worked_text(written)] if 1 < len(counts) <= _MOST_FACTORS else []),
         ]
-        line = " = ".join(dict.fromkeys([*sides, self._text(formula)]))
+        line = " = ".join(dict.fromkeys([*sides, formula_text(formula)]))
         if len(line) > _LONGEST_LINE and (exponents := _exponents(factors)) and any(exponents):
             rest = Mul(*(base**it for base, it in powers_of(formula).items() if base != S.Exp1))
             gathered = op("*", formula_term(rest, {}), op("^", op("e"), formula_term(Add(*exponents), {})))
@@ -371,7 +323,7 @@ class _Estimate:
                 terms.append(exponent * log(base))
             else:
                 raise TooLong
-        line = f"ℓ{self._arguments} = {self._text(Add(*terms))}" + ("" if is_whole else " + constant")
+        line = f"ℓ{self._arguments} = {formula_text(Add(*terms))}" + ("" if is_whole else " + constant")
         self._say(f"{what} is {'least' if self._is_least else 'greatest'} at the same place:", line)
         return Add(*terms)
 
@@ -412,9 +364,9 @@ class _Estimate:
         is_alone, end, answer = len(order) == 1, "minimum" if self._is_least else "maximum", dict(order)
         settled: list[str] = []
         for x, best in order:
-            letter, raw = self._text(x), derivative(score, x)
+            letter, raw = formula_text(x), derivative(score, x)
             slope = f"{name}'({letter})" if is_alone else f"∂{name}/∂{letter}"
-            forms = " = ".join(dict.fromkeys([self._text(raw), self._text(factored(raw).product)]))
+            forms = " = ".join(dict.fromkeys([formula_text(raw), formula_text(factored(raw).product)]))
             opening = f"With {with_and(settled)}, differentiate" if settled else "Differentiate"
             yield display(opening + ("" if is_alone else f" in {letter}") + ":", [f"{slope} = {forms}"])
             sign, root = self._shape(raw, x)
@@ -429,11 +381,11 @@ class _Estimate:
                 root = best
             elif best is not S.NaN and (sign < 0) != self._is_least and are_equal(substituted(root, answer), best):
                 before, after = ("positive", "negative")[::-sign]
-                words = f"This is 0 at {letter} = {self._text(root)}, {before} below that and {after} above it"
+                words = f"This is 0 at {letter} = {formula_text(root)}, {before} below that and {after} above it"
                 yield results.Prose(f"{words}." if is_alone else f"{words}, so that is the {end}.")
             else:
                 raise TooLong
-            settled.append(f"{letter} = {self._text(root)}")
+            settled.append(f"{letter} = {formula_text(root)}")
             score = substituted(score, {x: root})
-        values = with_and([f"{self._text(x)} = {self._text(answer[x])}" for x in self._symbols])
+        values = with_and([f"{formula_text(x)} = {formula_text(answer[x])}" for x in self._symbols])
         yield results.Prose(f"So {self._found} {values}.")

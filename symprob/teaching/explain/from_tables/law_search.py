@@ -8,24 +8,9 @@ from itertools import count
 from symprob import budget
 from symprob.budget import Price
 from symprob.model.events import de_morgan, negation
-from symprob.model.terms import (
-    LOGIC,
-    ONE,
-    Op,
-    Prob,
-    RandomVar,
-    Term,
-    conjuncts,
-    is_op,
-    joined,
-    mentioned,
-    op,
-    taking,
-    walk,
-    with_other_sign,
-)
+from symprob.model.terms import LOGIC, Op, Prob, RandomVar, Term, conjuncts, is_op, mentioned, taking, walk
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import Move, Reason, Route, WorkingLine, operands_of, written_out
+from symprob.teaching.explain.moves import Move, Reason, Route, WorkingLine, operands_of, solved_for, written_out
 from symprob.teaching.explain.reasons import happens_or_not, named
 from symprob.teaching.laws import Setting, cases_for, probabilities_in, rewrites, setting_of
 
@@ -38,29 +23,6 @@ _COMPLEMENT = 1
 _REARRANGED = 1
 _RULED_OUT = 2
 _CONTRIVED = 20
-
-
-def _solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
-    """Solves `side = other` for `unknown`, which `side` holds once. None if it stands under more than + - * /."""
-    while side != unknown:
-        assert isinstance(side, Op)
-        at = next(at for at, part in enumerate(side.operands) if unknown in walk(part, stop=(Prob,)))
-        rest = side.operands[:at] + side.operands[at + 1 :]
-        match side.operator:
-            case "+":
-                other = op("+", *operands_of("+", other), *map(with_other_sign, rest))
-            case "neg":
-                other = joined(
-                    "+", sorted(map(with_other_sign, operands_of("+", other)), key=lambda each: is_op(each, "neg")), ONE
-                )
-            case "*":
-                other = op("/", other, joined("*", rest, ONE))
-            case "/":
-                other = op("*", other, rest[0]) if at == 0 else op("/", rest[0], other)
-            case _:
-                return None
-        side = side.operands[at]
-    return other
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +142,7 @@ class LawSearch:
             for move in self._moves(term):
                 parts = [part for part in walk(move.result, stop=(Prob,)) if isinstance(part, Prob)]
                 for unknown in (part for part in parts if parts.count(part) == 1):
-                    if solution := _solved_for(unknown, move.result, term):
+                    if solution := solved_for(unknown, move.result, term):
                         self._add(unknown, replace(move, result=solution), _REARRANGED)
 
     def _cheapest(self, goal: Hashable) -> dict[Hashable, _Edge | None] | None:

@@ -40,12 +40,11 @@ from symprob.model.terms import (
     op,
     taking,
     walk,
-    with_other_sign,
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.teaching import laws
-from symprob.teaching.explain.moves import NO_REASON, Move, Reason, in_turn, operands_of
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, in_turn, operands_of, solved_for
 from symprob.teaching.explain.numerals import times
 from symprob.teaching.explain.proving.grounds import (
     Grounds,
@@ -144,19 +143,8 @@ def from_what_is_stated(grounds: Grounds, term: Term) -> Iterator[Move]:
             own = [
                 it for it in walk(move.result, stop=(Prob,)) if isinstance(it, Prob) and arranged(it) == arranged(term)
             ]
-            if len(own) == 1 and not move.before:
-                yield replace(move, result=_solved(own[0], move.result, whole))
-
-
-def _solved(unknown: Term, side: Term, other: Term) -> Term:
-    """What the unknown is where `side = other`, if that side is a ratio or a sum of quantities."""
-    if is_op(side, "/"):
-        top, bottom = side.operands
-        return times(other, bottom) if top == unknown else op("/", top, other)
-    rest = [each for each in operands_of("+", side) if each not in (unknown, op("neg", unknown))]
-    if unknown not in operands_of("+", side):
-        return op("+", *rest, op("neg", other))
-    return op("+", other, *map(with_other_sign, rest))
+            if len(own) == 1 and not move.before and (solution := solved_for(own[0], move.result, whole)):
+                yield replace(move, result=solution)
 
 
 def given_equation(grounds: Grounds, term: Term) -> Iterator[Move]:
