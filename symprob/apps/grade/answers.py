@@ -5,19 +5,24 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
+from itertools import takewhile
 
 from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength
+from symprob.apps.grade.misgivings import OPPOSITE
 from symprob.apps.grade.phrasing import CONCLUDES
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.apps.grade.standard_normal import is_a_z_score
 from symprob.apps.grade.vocabulary import content_words, likeness, stems_in, words_in
-from symprob.maths.numbers import is_rational, parameters, subtract
+from symprob.maths.numbers import Scalar, add, is_rational, parameters, subtract
 from symprob.model.terms import TRUE, Moment, Param, Prob, is_op, walk
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.normal_table import needs_a_table
+from symprob.teaching.check.rounding.tolerance import is_within
 
 _MOST_TRIES = 2  # more results than that are the terms of one answer
+_ROUNDINGS = Fraction(1, 200)  # how far they may move a sum
 _JOINS = re.compile(r"(?i)\W*(?:or\b(?: \w+)?|and|to)\W*$")
 
 
@@ -108,6 +113,7 @@ def answer_among(
     """
     if isinstance(question.query, Prob) and any(_is_offered_between(each, 0, 1) for each in candidates):
         candidates = [each for each in candidates if each.quantities or not _is_offered_between(each, 100, math.inf)]
+    candidates = [each for each in candidates if not _is_the_opposite(each, candidates, question)]
     pool = [each for each in candidates if may_answer(each, question)]
     valued = [each for each in pool if each.value is not None]
     named = [each for each in valued if names(each, question)]
@@ -126,6 +132,27 @@ def answer_among(
     rivals = [each for each in valued if each not in choice.forms and choice.is_a_rival(each)]
     doubt, is_plain = next(choice.doubts(), ""), bool(stated or offered)
     return ReadAnswer(choice.forms, rivals + goes_on, doubt, choice.is_named, is_plain, result in choice.forms)
+
+
+def _is_the_opposite(found: Candidate, candidates: Sequence[Candidate], question: GradedQuestion) -> bool:
+    """Whether it is said of the opposite event, beside its complement that is said of the event asked."""
+    heading = question.heading
+    if not isinstance(question.query, Prob) or not is_rational(found.value) or not OPPOSITE.search(_caption(found)):
+        return False
+    if names(found, question) or OPPOSITE.search(f"{heading.query} {heading.statement or heading.setup}"):
+        return False
+    event, rest = stems_in(heading.query.partition("|")[0]), 1 - found.value
+    return any(
+        is_rational(each.value)
+        and (each.is_a_rounding_of(rest) or found.is_a_rounding_of(1 - each.value))
+        and (names(each, question) or (event & stems_in(_caption(each)) and not OPPOSITE.search(_caption(each))))
+        for each in candidates
+    )
+
+
+def _caption(found: Candidate) -> str:
+    """Its clause, or the words above it if it stands alone."""
+    return found.clause.strip() or found.passage.context.before
 
 
 def _is_offered_between(candidate: Candidate, low: float, high: float) -> bool:
@@ -169,7 +196,19 @@ class _Choice:
         return is_a_result and any(form.is_used_by(other) for form in self.forms)
 
     def _is_a_step(self, other: Candidate) -> bool:
-        return any(other.is_used_by(each) for each in self.pool[self.places[other] + 1 :])
+        return other in self._terms or any(other.is_used_by(each) for each in self.pool[self.places[other] + 1 :])
+
+    @cached_property
+    def _terms(self) -> list[Candidate]:
+        """The named values just before the answer, if they add up to it."""
+        total: Scalar = 0
+        before = self.pool[: min(map(self.places.__getitem__, self.forms))]
+        for count, each in enumerate(takewhile(lambda each: each.name, reversed(before)), 1):
+            if not is_rational(each.value) or not is_rational(answer := self.forms[0].value):
+                break
+            if is_within(_ROUNDINGS, total := add(total, each.value), answer) and count > 1:
+                return list(before[-count:])
+        return []
 
     def is_a_rival(self, other: Candidate) -> bool:
         """Whether a different value may also be meant as the answer."""

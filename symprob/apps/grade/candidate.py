@@ -91,6 +91,13 @@ class Candidate:
         assert self.chain is not None
         return next(side.term for side in self.chain.sides if side.term and side.value is not None)
 
+    @property
+    def clause(self) -> str:
+        """The words that are said of it, with its name."""
+        context = self.passage.context
+        lead = re.split("[,;]", context.lead)[-1]
+        return f"{lead} {self.name} {re.split(r'[,;(]|because|since', context.trail)[0]}"
+
     @cached_property
     def moment(self) -> str:
         """`E`, `Var` or `SD`, if its name or the nearest words say that it is one."""
@@ -149,6 +156,11 @@ class Candidate:
             return []
         forms = (Fraction(self.value) * scale for scale in (Fraction(1), Fraction(100), Fraction(1, 100)))
         return [(each - abs(each) * _COPIED, each + abs(each) * _COPIED) for each in forms]
+
+
+def moments_in(text: str) -> set[str]:
+    """Which of `E`, `Var` and `SD` the text speaks of."""
+    return {each.lastgroup or "" for each in _MOMENT.finditer(text)}
 
 
 def is_finite_constant(value: Scalar) -> bool:

@@ -40,6 +40,7 @@ from symprob.workspace import Workspace
 
 MOST_SIDES = 40
 EQUALITIES = ("=", "≈")
+_ENDS_A_PHRASE = re.compile(r"\d+(?: [^\W\d]{3,})?")
 _ALL_BUT_EQUAL = Fraction(1, 20)
 
 
@@ -81,6 +82,21 @@ class ReadChain:
 
 def _joined(sides: Sequence[str], links: Sequence[str]) -> str:
     return sides[0] + "".join(f" {link} {each}" for link, each in zip(links, sides[1:], strict=True))
+
+
+def _with_caption_apart(chain: ReadChain, passage: Passage) -> ReadChain:
+    """The 7 in `ways to get 7 = 6` or `sum < 7 = 15/36` ends a phrase, and is no side of the equation."""
+    sides, links = chain.sides, chain.links
+    is_compared = (
+        bool(links) and links[0] not in EQUALITIES and sides[0].value is None and not [*mentions(sides[0].text)]
+    )
+    at, is_in_a_phrase = int(is_compared), is_compared or passage.context.lead[-1:].isalpha()
+    if not is_in_a_phrase or links[at : at + 1] != ("=",) or not _ENDS_A_PHRASE.fullmatch(sides[at].text):
+        return chain
+    if sides[at + 1].value in (None, sides[at].value):
+        return chain
+    doubts = frozenset(each - at for each in chain.doubts if each > at)
+    return ReadChain((Side(""), *sides[at + 1 :]), links[at:], doubts, chain.line)
 
 
 class ChainReader:
@@ -145,7 +161,7 @@ class ChainReader:
             terms = self._terms(texts, links) if 1 < len(texts) <= MOST_SIDES else None
             sides = map(self._side, texts, terms) if terms else map(self.side, texts)
             chain = ReadChain(tuple(sides), links, frozenset(passage.doubts), passage.row.line)
-            self._chains[passage] = self._with_gloss_apart(chain, passage)
+            self._chains[passage] = _with_caption_apart(self._with_gloss_apart(chain, passage), passage)
         return self._chains[passage]
 
     def side(self, text: str) -> Side:

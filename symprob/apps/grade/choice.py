@@ -16,7 +16,7 @@ def answer_for(work: QuestionWork) -> ReadAnswer | None:
     question, stretch, read = work.question, work.stretch, _under_its_part(work)
     if read and (read.is_named or read.is_plain or read.doubt):
         return read
-    if all(each.query != question.query for each in work.other_questions):
+    if work.is_asked_once:
         elsewhere = [each for part, values in work.values.items() if part is not work.part for each in values.own]
         for others in (elsewhere, work.later):
             if named := answer_among([each for each in others if names(each, question)], question):

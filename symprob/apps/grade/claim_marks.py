@@ -17,6 +17,7 @@ from symprob.teaching.check.rounding.tolerance import lone_literal
 
 _ASKS_FOR_A_PROOF = re.compile(r"(?i)\b(?:prove|show|derive|verify)\b(?! (?:your|all|the) work)")
 _TRUE_OR_FALSE = re.compile(r"(?i)\btrue ?(?:or|/) ?false\b")
+_SUPPOSES = re.compile(r"(?i)\b(?:if |case|suppos|assum|example|contradict|think|let \w+ ?=)")
 _TESTS = re.compile(r"(?i)\b(?:if|whether|would)\b")
 
 
@@ -46,11 +47,10 @@ def _of_yes_or_no(work: QuestionWork, holds: bool, statement: str) -> Mark | Non
     if doubt := work.misgiving():
         mark = work.mark("review", doubt)
     elif right not in stances:
-        is_sure = stretch.is_sure and (stretch.is_labelled or not work.other_questions)
         is_taken_back = any(
             each.stance is right for each in said_of(claim, statement, [*stretch.later, *stretch.again], True)
         )
-        is_wrong = is_sure and not is_taken_back and not leans_the_other_way(said[-1].stance, work.part.rows)
+        is_wrong = work.is_placed and not is_taken_back and not leans_the_other_way(said[-1].stance, work.part.rows)
         mark = work.mark("wrong") if is_wrong else work.mark("review", "it is unclear whether this is the answer")
     elif work.is_alone and (faults := list(_wrong_steps(work, holds))):
         mark = work.mark("review", "the answer is right, but a step is in doubt", faults, "a step is in doubt")
@@ -92,6 +92,8 @@ def _of_proof(work: QuestionWork) -> Mark | None:
     beside = (each for each in reader.chains if is_alone and each not in attempt.passages)
     is_an_argument = not attempt.doubt or (is_alone and any(len(each.links) > 1 for each in attempt.passages))
     is_sure = work.stretch.is_sure and not any(has_a_slash(each.text) for each in attempt.passages)
+    supposed = {each.casefold() for row in work.part.rows for each in _SUPPOSES.findall(row.text[:2000])}
+    is_sure &= all(each in work.problem.text.casefold() for each in supposed)  # a step may hold under that
     if is_an_argument and is_sure and any(each.is_wrong and not each.may_be_rounding for each in faults):
         mark = work.mark("wrong", faults=faults)
     elif doubted := faults or [fault for each in beside for fault in reader.findings(each).faults]:

@@ -40,6 +40,9 @@ from symprob.teaching.check.rounding.tolerance import (
 _UNEXPLAINED = Fraction(2, 100)  # a number this close, with no working, may come from rounding too early
 _ALL_BUT = Fraction(1, 1000)
 _EXPLAINED = 2 * MOST_DRIFT  # up to here its working is asked
+_THOUSANDS = (10**3, 10**6, 10**9)
+_FACTORS = (10, 100, 10**4, 10**5, 10**7, 60, 3600, 24, 1440, 7, 12, 52, 365)  # of money, length and time
+_UNIT = re.compile(r"(?i)sec|min|h(?:ou)?rs?\b|day|week|month|year|cent|pence|dollar|lakh|crore|[cdm]?m\b|met[er]{2}")
 _ASKS_FOR_PERCENT = re.compile(r"(?i)(?<!\d )\bpercent(?:age)?\b|процент|porcent|prozent")
 
 
@@ -51,6 +54,7 @@ class Fit(Enum):
     ONE_DIGIT = "is inexact, and has only one significant digit"
     UNIT_OFF = "is one unit off in its last place"
     OTHER_SCALE = "is right but for a factor of 100, so its percent sign may be missing or misplaced"
+    OTHER_UNIT = "may be right in another unit, or with a point between its thousands"
     EARLY_ROUNDING = "is not right, but may be off only by rounding too early"
     APPROXIMATE = "is an approximation, and the exact value is asked for"
     OTHER_METHOD = "is the exact value or another approximation, and not the one that is asked for"
@@ -142,6 +146,8 @@ class ValueJudge:
             return Fit.UNIT_OFF
         if self._is_on_another_scale(found, is_coarse=rounded is Fit.ONE_DIGIT):
             return Fit.OTHER_SCALE
+        if not self._probability and _may_be_in_another_unit(found, self.key):
+            return Fit.OTHER_UNIT
         if _is_near(found, self.key):
             return Fit.EARLY_ROUNDING
         if not is_explained:
@@ -191,6 +197,14 @@ class ValueJudge:
 
 def _stands_for(found: Candidate, value: Scalar) -> bool:
     return found.is_a_rounding_of(value) or _is_from_a_table(found, value)
+
+
+def _may_be_in_another_unit(found: Candidate, value: Scalar) -> bool:
+    """Whether it is the value in thousands, or in the unit that follows it."""
+    factors = (*_THOUSANDS, *(_FACTORS if _UNIT.match(found.passage.context.trail) else ()))
+    converted = (convert(value, each) for each in factors for convert in (multiply, divide))
+    is_coarse = found.literal is not None and found.literal.significant_digits < 2
+    return any(found.value == each or (not is_coarse and found.is_a_rounding_of(each)) for each in converted)
 
 
 def _is_from_a_table(found: Candidate, value: Scalar) -> bool:

@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 from symprob.apps.grade.assignment import SheetProblem
-from symprob.apps.grade.candidate import Candidate, Strength
+from symprob.apps.grade.candidate import Candidate, Strength, moments_in
 from symprob.apps.grade.phrasing import CONCLUDES, SO, THEREFORE
 from symprob.apps.grade.vocabulary import content_words, stems_in
 
 _ANSWER = re.compile(r"(?i)\b(?:answers?|ans|final|respuesta|resposta|ответ|antwort|réponse)\b|답|答")
 _TOPIC = re.compile(
-    r"(?i)pro?b|chance|likel|odds|percent|share|fraction|proportion|rate\b|expect|average|mean\b|deviation|varia|result"
+    r"(?i)pro?b|chance|likel|odds|percent|share|fraction|proportion|rate\b|expect|average|mean\b|deviation|varia|result|adding"
     rf"|\b(?:{SO})\b|вероятн|wahrscheinl|확률|概率|機率"
 )
 _LEADS_TO_A_VALUE = re.compile(
@@ -23,7 +23,9 @@ _REJECTS = re.compile(
     r"|question|exercise|section|chapter|page|figure|table|equation|theorem|step)"
     r"(?: (?:the|a|about|just|only|be|equal|to|\.))*\s*$"
 )
-_COUNTS_SOMETHING = re.compile(r"(?i)(?:decimal|places?|digits?|hours?|minutes?|points?)\b")
+_COUNTS_SOMETHING = re.compile(r"(?i)(?:decimal|places?|digits?)\b")
+_TIME_SPENT = re.compile(r"(?i)\b(?:hour|minute)s?\b")
+_POINTS_EARNED = re.compile(r"(?i)\bpoints?\b")
 _GIVES_A_REASON = re.compile(
     r"(?i)(?:\b(?:because|since|whereas|while|although|we know|are told)|^\W*(?:if|given|note|recall))\b[^,]*$"
 )
@@ -43,7 +45,9 @@ class Weigher:
 
     def __init__(self, problem: SheetProblem) -> None:
         self._topic = frozenset(each for each in stems_in(problem.text) if each.isalpha())
-        self._cues = [cue for cue in (_ANSWER, _IS_BESIDE_THE_POINT) if not cue.search(problem.text)]
+        self._moments = moments_in(" ".join(problem.statements.values())) - moments_in(problem.setup)  # asked, not told
+        cues = _ANSWER, _IS_BESIDE_THE_POINT, _TIME_SPENT, _POINTS_EARNED
+        self._cues = [cue for cue in cues if not cue.search(problem.text)]
 
     def _says(self, cue: re.Pattern[str], text: str) -> bool:
         """A word that the problem itself uses is no cue."""
@@ -58,13 +62,20 @@ class Weigher:
         after = "" if _OPENS_A_REASON.match(context.after) else context.after
         words = (each for each in content_words(f"{before} {after}") if each.isalpha())
         is_led_to = bool(_TOPIC.search(context.lead) and _LEADS_TO_A_VALUE.search(context.lead))
+        is_led_to |= not context.lead and re.match("(?i)prob|chance", context.trail) is not None
         found = replace(found, is_alone=_FILLER.issuperset(words), is_led_to=is_led_to)
         return replace(found, strength=self._strength(found))
 
     def _strength(self, found: Candidate) -> Strength:
         passage, context = found.passage, found.passage.context
         is_denied = re.search(r"(?i)\bis not\s*$", context.lead) if passage.links else _REJECTS.search(context.lead)
-        if is_denied or _COUNTS_SOMETHING.match(context.trail):
+        unit = context.trail.partition(" ")[0]
+        if (
+            is_denied
+            or _COUNTS_SOMETHING.match(unit)
+            or self._says(_TIME_SPENT, unit)
+            or self._says(_POINTS_EARNED, unit)
+        ):
             return Strength.NONE
         clause = CONCLUDES.split(context.before)[-1]
         is_displayed = bool(passage.links) and not context.lead and not context.sentence[1]
@@ -74,6 +85,8 @@ class Weigher:
         is_in_a_long_sentence = len(content_words(context.lead)) > 6 and found.is_given
         if is_led_to and self._says(_ANSWER, f"{clause} {found.name}") and not is_in_a_long_sentence:
             return Strength.STATED
+        if found.name and found.moment in self._moments and found.passage.links:
+            return Strength.OFFERED
         if self._says(_IS_BESIDE_THE_POINT, context.before) or (found.is_given and (found.name or passage.links)):
             return Strength.MENTIONED
         longest = len(found.text) + _LONGEST_STRESS

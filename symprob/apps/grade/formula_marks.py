@@ -18,12 +18,12 @@ from symprob.apps.grade.formula_pieces import (
     with_inequalities,
 )
 from symprob.apps.grade.loose_typing import is_loosely_typed
-from symprob.apps.grade.marks import Mark
+from symprob.apps.grade.marks import FROM_AN_EARLIER_PART, IN_DOUBT, Mark
 from symprob.apps.grade.misgivings import NEGATION
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.sameness import are_one_quantity
-from symprob.apps.grade.working import Fault, Findings
+from symprob.apps.grade.working import Findings
 from symprob.maths.numbers import Scalar, from_sympy, infinite_sign, parameters, proved_ends, to_sympy
 from symprob.model.functions import outcome_of
 from symprob.model.terms import (
@@ -51,7 +51,6 @@ from symprob.model.unparse import text_of
 from symprob.teaching.check.rounding.tolerance import MOST_DRIFT, is_within
 from symprob.teaching.check.thresholds import is_real_valued
 
-_IN_DOUBT = "a person will look at this answer"
 _MOST_PIECES = 12
 _SAMPLES = (Fraction(1, 3), Fraction(3, 4), Fraction(2), Fraction(5))
 _SAYS_MORE = re.compile(r"[\d<>≤≥=]|\\[lg]eq?\b|(?i:\b(?:between|positive|negative|only|wrong|not)\b)")
@@ -105,9 +104,9 @@ class _FormulaMarker:
     def statements(self) -> list[FormulaStatement]:
         """Those under its part that name it; else those anywhere in its problem; else its part's only row."""
         work = self.work
-        is_asked_once = all(each.query != work.question.query for each in work.other_questions)
         elsewhere = [row for part in work.whole.parts if part is not work.part for row in part.rows]
-        for rows in ([*work.part.rows, *work.stretch.later, *work.stretch.again], elsewhere if is_asked_once else ()):
+        own = [*work.part.rows, *work.stretch.later, *work.stretch.again]
+        for rows in (own, elsewhere if work.is_asked_once else ()):
             if found := [each for each in formula_statements(rows) if self._is_named_by(each)]:
                 return found
         rows = [row for row in work.part.rows if is_work(row)]
@@ -175,10 +174,11 @@ class _FormulaMarker:
         if failing:
             return self._not_right(failing, answers)
         if not self._covers(any_of(each.where for each in answers)):
-            return work.mark("review", "the formula is right, but its range leaves something out", hint=_IN_DOUBT)
+            return work.mark("review", "the formula is right, but its range leaves something out", hint=IN_DOUBT)
         steps = [judge(each.chain) for each in pieces if each in answers or len(answers) == len(finished)]
         steps += (judge(each.chain) for each in finished if each not in answers and not self._is_a_branch(each))
-        faults = [*(fault for each in steps for fault in each.faults), *self._other_faults(pieces)]
+        faults = [fault for each in steps for fault in each.faults]
+        faults += work.faults_beside({each.statement.row for each in pieces})
         if faults or any(each.is_cut_short for each in steps):
             return work.mark("review", "the formula is right, but a step is in doubt", faults, "a step is in doubt")
         return work.mark("correct")
@@ -190,14 +190,6 @@ class _FormulaMarker:
         if NEGATION.search(last.before):
             yield f"the formula in line {last.row.line} may be denied"
         yield from filter(None, [work.misgiving(last.row)])
-
-    def _other_faults(self, pieces: Sequence[_ReadPiece]) -> Iterator[Fault]:
-        own = {each.statement.row for each in pieces}
-        for passage in self.work.part.chains if self.work.is_alone else ():
-            if passage.row not in own:
-                yield from (
-                    each for each in self.checker.judge(self.checker.read(passage)).faults if not each.is_a_guess
-                )
 
     def _covers(self, ranges: Term) -> bool:
         """Whether outside the ranges it is only what goes without saying: 0, a CDF's 1, or infinite."""
@@ -216,20 +208,20 @@ class _FormulaMarker:
         work, judge = self.work, self.checker.judge
         piece = next((each for each in failing if not self._is_a_branch(each)), None)
         if piece is None:
-            return work.mark("review", f"{failing[0].text} may be right, but not on all of its range", hint=_IN_DOUBT)
+            return work.mark("review", f"{failing[0].text} may be right, but not on all of its range", hint=IN_DOUBT)
         faults = judge(piece.chain).faults or judge(piece.claim).faults
         is_wrong = any(each.is_wrong and not each.may_be_rounding for each in judge(piece.claim).faults)
         rivals = (each for each in answers if each not in failing and each.statement is not piece.statement)
         if any(each.where in (TRUE, piece.where) for each in rivals):
             return work.mark("review", "two different answers are offered")
         if work.whole.open_keys:
-            return work.mark("review", "it may rightly use the answer of an earlier part, which is not right")
+            return work.mark("review", FROM_AN_EARLIER_PART)
         is_placed = work.stretch.is_sure and piece.statement.head and piece.statement.row in work.part.rows
         has_more = any(row.kind in ("picture", "value") for row in work.part.rows) or not self._is_last(answers)
         if is_loosely_typed(piece.chain.sides[-1].text):
-            return work.mark("review", f"{piece.text} may not be all that is meant", hint=_IN_DOUBT)
+            return work.mark("review", f"{piece.text} may not be all that is meant", hint=IN_DOUBT)
         if not is_wrong or not is_placed or has_more:
-            return work.mark("review", f"{piece.text} could not be judged", faults, _IN_DOUBT)
+            return work.mark("review", f"{piece.text} could not be judged", faults, IN_DOUBT)
         return work.mark("wrong", faults=faults)
 
     def _is_last(self, answers: Sequence[_ReadPiece]) -> bool:

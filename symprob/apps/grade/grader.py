@@ -13,11 +13,12 @@ from symprob.apps.grade.labels import atoms_of
 from symprob.apps.grade.marking import marks_for
 from symprob.apps.grade.marks import Graded, Mark, Status
 from symprob.apps.grade.matching import MOST_MATCHINGS, Matching, Restated, matchings
-from symprob.apps.grade.misplaced import unless_elsewhere
+from symprob.apps.grade.misplaced import sequel, unless_elsewhere
 from symprob.apps.grade.part_finder import stretches_of
 from symprob.apps.grade.problem_work import PartWork, ProblemWork
 from symprob.apps.grade.rows import TextRow, rows_of
 from symprob.apps.grade.sections import Placing, place_problems
+from symprob.apps.grade.variable_names import own_variables
 from symprob.apps.grade.working import Checker
 from symprob.errors import FileError
 from symprob.io.documents.blocks import Block, Document
@@ -69,13 +70,14 @@ class Grader:
         rows = rows_of(document, [atoms_of(problem.label) for problem in sheet.problems])
         if sum(bool(row.labels) or row.kind == "heading" for row in rows) > MOST_LABELS:
             return Graded.refused(sheet.questions_as_set, f"it has over {MOST_LABELS:,} labels and headings")
-        placed = list(zip(sheet.problems, place_problems(rows, sheet.problems, sheet.wording), strict=True))
+        placings = place_problems(rows, sheet.problems, sheet.wording)
+        placed = list(zip(sheet.problems, placings, strict=True))
         found = [list(self._marks(problem, placing, rows, sheet, document)) for problem, placing in placed]
         read = [mark for each in found for mark in each if mark.status != "wrong"]
         taken, credited = {mark.line for mark in read}, {mark.line for mark in read if mark.status != "review"}
         others = [row for row in rows if row.line not in (credited if row.labels else taken)]  # a label may be misread
         marks = [
-            unless_elsewhere(mark, problem, question, others, is_found=bool(placing.sections))
+            unless_elsewhere(mark, problem, question, others, placing, sequel(rows, placing, placings))
             for (problem, placing), its_marks in zip(placed, found, strict=True)
             for question, mark in zip(problem.questions, its_marks, strict=True)
         ]
@@ -128,7 +130,9 @@ def matchings_in(
     checker = Checker(problem.questions[-1].setting, its_limits, Matching(), False)
     restated = [each for part in parts for each in _restated(checker, problem, part)]
     value_of = lru_cache(None)(partial(_value_of, checker))
-    return matchings(problem.model, [row.written for row in rows if row.kind != "value"], restated, value_of)
+    texts = [row.written for row in rows if row.kind != "value"]
+    variables = own_variables(problem, checker, texts)
+    return [replace(each, variables=variables) for each in matchings(problem.model, texts, restated, value_of)]
 
 
 @contextmanager
@@ -177,15 +181,13 @@ def agreed(marks: Sequence[Mark]) -> Mark:
     if len({each.status for each in marks}) == 1 and (len(marks) <= MOST_MATCHINGS or not marks[0].names):
         return marks[0] if len({each.names for each in marks}) == 1 else replace(marks[0], names="")
     reason = "its names can be matched with the problem's in several ways, which give different marks"
-    found = next((each for each in marks if each.answer), marks[0])
-    return Mark(found.question, "review", reason, reason, found.answer, found.line, found.chain)
+    return replace(next((each for each in marks if each.answer), marks[0]), names="").doubted(reason)
 
 
 def _from_a_pdf(mark: Mark) -> Mark:
     if mark.status in ("correct", "review"):
         return mark
-    reason = "formulas may come apart in a PDF, so only a right answer is marked from one"
-    return Mark(mark.question, "review", reason, reason, mark.answer, mark.line, mark.chain, mark.names, work=mark.work)
+    return mark.doubted("formulas may come apart in a PDF, so only a right answer is marked from one")
 
 
 def _blocks(document: Document, rows: Sequence[TextRow]) -> tuple[Block, ...]:

@@ -1,13 +1,12 @@
 """Gives each question of one problem its status, by the table in docs/grading.md."""
 
-from dataclasses import replace
-
 from symprob.apps.grade.claim_marks import claim_mark
 from symprob.apps.grade.closeness import ValueJudge
 from symprob.apps.grade.formula_marks import formula_mark
 from symprob.apps.grade.loose_typing import has_a_tie
 from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.problem_work import ProblemWork, QuestionWork
+from symprob.apps.grade.reasons import false_reason
 from symprob.apps.grade.table_marks import table_mark
 from symprob.apps.grade.unanswered import unanswered_mark
 from symprob.apps.grade.value_marks import value_mark
@@ -23,20 +22,22 @@ def marks_for(whole: ProblemWork) -> list[Mark]:
         mark = Mark(question.heading, "review", reason, reason)
         with whole.checkers[question].or_not_at_all():
             work = QuestionWork(whole, question)
-            mark = _unless_misread(work, _of_its_answer(work) or unanswered_mark(work))
+            mark = _unless_in_doubt(work, _of_its_answer(work) or unanswered_mark(work))
         if mark.status != "correct" and isinstance(question.key, ValueAnswer):
             whole.open_keys.append(question.key.exact)
         marks.append(mark)
     return marks
 
 
-def _unless_misread(work: QuestionWork, mark: Mark) -> Mark:
+def _unless_in_doubt(work: QuestionWork, mark: Mark) -> Mark:
+    """The doubts that hold for any kind of answer."""
+    if mark.status in ("correct", "carried") and (doubt := false_reason(work)):
+        return mark.doubted(doubt)
     parts = [work.part] if work.stretch.has_work else work.whole.parts
-    line = next((row.line for part in parts for row in part.rows if has_a_tie(row.text)), None)
-    if mark.status != "wrong" or line is None:
-        return mark
-    doubt = f"a `~` in line {line} may be a space, or `not`"
-    return replace(mark, status="review", reason=doubt, hint=doubt, first_wrong=None, mistake="", is_a_slip=False)
+    ties = (row.line for part in parts for row in part.rows if has_a_tie(row.text))
+    if mark.status == "wrong" and (line := next(ties, None)):
+        return mark.doubted(f"a `~` in line {line} may be a space, or `not`")
+    return mark
 
 
 def _of_its_answer(work: QuestionWork) -> Mark | None:

@@ -1,13 +1,16 @@
 """Marks as plain data, so that they can cross from a worker."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
 from symprob.io.documents.blocks import Block
 
 Status: TypeAlias = Literal["correct", "carried", "wrong", "review", "missing"]
+
+IN_DOUBT = "a person will look at this answer"  # the hint, where the reason would tell whether a number is right
+FROM_AN_EARLIER_PART = "it may rightly use the answer of an earlier part, which is not right"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,11 @@ class Mark:
     mistake: str = ""
     is_a_slip: bool = False  # it is wrong, and mending one number makes every step hold
     work: tuple[Block, ...] = ()  # all that stands under its part; its problem or the whole file if that is in doubt
+
+    def doubted(self, reason: str, hint: str = "") -> "Mark":
+        """The same answer, left for review."""
+        unjudged = replace(self, first_wrong=None, mistake="", is_a_slip=False)
+        return replace(unjudged, status="review", reason=reason, hint=hint or reason)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Matches a student's names for events with the problem's, by their words and by the givens that they restate."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import islice
@@ -81,11 +81,13 @@ _QUALIFIERS = frozenset(
     ]
 )
 _OPPOSITES = {"negative": "positive", "tails": "heads", "ham": "spam", "lose": "win", "absent": "present", "no": "yes"}
-_ANY_EVENT = "ABXY"  # as a law is written, whatever the problem
+_ANY_EVENTS = ("AB", "XY")  # as a law is written, whatever the problem
 _ILL = ("disease", "ill", "sick", "infected")
 _SIGNS = {"+": "positive", "-": "negative", "−": "negative"}
 _SYMBOL = r"(?<![\w\\(|])(?P<name>[A-Za-z]{1,3}(?:_?\{?\d\}?)?|[+-])"
 _STANDS_FOR = r"[-–]|be|for|that|denotes?|represents?|means|(?:is )?the event"
+_MEASURE = re.compile(r"(?<![^\W\d])((?:Pr?|p|E|Var|V|SD) ?(?:[(\[]|\\?\{)[^()\[\]]{1,80}[)\]}])")
+_TAKES = re.compile(r"(\w*?) ?(?:^|=) ?(-?\d+)")
 _DEFINITIONS = [
     re.compile(
         rf"{_SYMBOL}[\s{BREAK}]*+(?:[:=]|(?<=[\s{BREAK}])(?:{_STANDS_FOR})\s)"
@@ -133,10 +135,20 @@ class Matching:
     """One way to read the student's names. A name that it lacks is the problem's own, or unknown."""
 
     meanings: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def with_variables(self, text: str) -> str:
+        """The text with the problem's names for the student's variables, in its probabilities and moments."""
+        for theirs, ours in self.variables.items():
+            name = rf"(?<![^\W\d])(?<!\\){re.escape(theirs)}(?!\w)"
+            pieces = _MEASURE.split(text)
+            pieces[1::2] = [re.sub(name, f" {ours}", each) for each in pieces[1::2]]
+            text = "".join(pieces)
+        return text
 
     def readings(self, text: str, has_parameter_p: bool) -> list[str]:
         """The text in our language: as it may be meant, the likeliest first."""
-        kept, rebuilt, at = "", "", 0
+        kept, rebuilt, at, text = "", "", 0, self.with_variables(text)
         for mention in mentions(text):
             if has_parameter_p and text.startswith("p", mention.start):
                 continue
@@ -150,7 +162,9 @@ class Matching:
     def described(self, text: str) -> str:
         """How the names in the text were read."""
         used = dict.fromkeys(phrase for mention in mentions(text) for phrase in phrases_of(mention.event))
-        return ", ".join(f"`{phrase}` as {self.meanings[phrase]}" for phrase in used if phrase in self.meanings)
+        read = {phrase: self.meanings[phrase] for phrase in used if phrase in self.meanings}
+        read = read if self.with_variables(text) == text else dict(self.variables)
+        return ", ".join(f"`{theirs}` as {ours}" for theirs, ours in read.items())
 
 
 def matchings(
@@ -170,12 +184,14 @@ def matchings(
         if not any(_is_qualified(phrase) for phrase in phrases_of(each.event) if phrase in own)
     ]
     worded = {each: found for each in own if (found := _by_words(definitions.get(canonical(each), each), targets))}
-    letters = [each for each in own if len(each) == 1 and each not in _ANY_EVENT and each not in definitions]
+    in_a_law = "".join(pair for pair in _ANY_EVENTS if all(each in phrases for each in pair))
+    letters = [each for each in own if len(each) == 1 and each not in in_a_law and each not in definitions]
+    counts = {takes[1].casefold() for each in own if (takes := _TAKES.fullmatch(each)) and takes[2] not in "01"}
     attempts = [(worded, own), ({}, own)]
     if len(set(restated)) > 1:  # the student may use the problem's letters for other events
         attempts.append(({}, [each for each in phrases if each in own or len(each) == 1]))
     for fixed, free in attempts:
-        if fitting := _Search(targets, restated, value_of).fitting(fixed, free):
+        if fitting := _Search(targets, restated, value_of, counts).fitting(fixed, free):
             best = max(map(_initials, fitting))
             likeliest = [worded | each for each in fitting if _initials(each) == best][: MOST_MATCHINGS + 1]
             return [_matching(_with_initials(each, letters, targets)) for each in likeliest]
@@ -272,8 +288,13 @@ class _Search:
     """Tries each event for each name, and keeps the choices under which every restated given is true."""
 
     def __init__(
-        self, targets: Sequence[_Target], restated: Sequence[Restated], value_of: Callable[[str], Scalar | None]
+        self,
+        targets: Sequence[_Target],
+        restated: Sequence[Restated],
+        value_of: Callable[[str], Scalar | None],
+        counts: Collection[str],
     ) -> None:
+        self.counts = counts  # the student's variables that are more than 0 or 1
         self.choices = [
             each for target in targets for each in (target, target.negated()) if each.holds or target.value is True
         ]
@@ -297,10 +318,18 @@ class _Search:
             yield chosen
             return
         taken = {target for phrase, target in chosen.items() if len(phrase) < 4}
-        for target in (each for each in self.choices if each not in taken or len(free[0]) > 3):
+        choices = (each for each in self.choices if self._may_mean(free[0], each))
+        for target in (each for each in choices if each not in taken or len(free[0]) > 3):
             yield from self._extended(
                 chosen | {free[0]: target}, free[1:], [each for each in waiting if each not in ready]
             )
+
+    def _may_mean(self, phrase: str, target: _Target) -> bool:
+        """`X = 2` may be a label or another variable's 2, but no other number, and no event."""
+        found = _TAKES.fullmatch(phrase)
+        if not found or found[1].casefold() not in self.counts:
+            return True
+        return isinstance(target.value, str) or label(target.value) == found[2]
 
     def _holds(self, given: Restated, chosen: Mapping[str, _Target]) -> bool:
         self.tries -= 1

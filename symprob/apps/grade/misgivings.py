@@ -10,6 +10,7 @@ NEGATION = re.compile(
     r"(?i)\b(?:not|never|neither|nor|without|no longer|cannot|non|não|pas|nicht|не"
     r"|(?:do|does|did|is|are|was|ca|could|wo|would)n['’ ]{0,3}t)\b"
 )
+OPPOSITE = re.compile(rf"{NEGATION.pattern}|\b(?:complement|opposite|other|no|free)\b")
 
 _DISOWNS = re.compile(
     r"(?i)(?:^\W*|[.;] )(?:(?:no|oh|but),? )?wait\b|\b(?:oops|whoops|scratch that|never mind|just kidding|revisit\w*"
@@ -26,7 +27,7 @@ _MISGIVINGS = {
     "is unsure": (
         rf"\b(?:{_CANNOT}) (?:really |be )?(?:know|think|see|get|say|tell|calculat|determin|comput|solv|finish|figure)"
         r"|\b(?:not sure|unsure|no (?:idea|clue)|stuck|skipped|ran out of time|not enough informat|maybe|possibly"
-        r"|might think|I doubt|to ?do\b(?=\W*$)|can['’]?t be)|\d%?\)?\?"
+        r"|might think|I doubt|to ?do\b(?=\W*$)|can['’]?t be(?! \w*(?:dent|joint|mutual)))|\d%?\)?\?"
     ),
     "offers two readings": r"\b(?:if (?:it|this|the question) (?:means|meant)|(?:other|either) interpretation)\b",
     "cites someone else": (
@@ -56,7 +57,9 @@ def misgiving(rows: Sequence[TextRow], statement: str, starts_afresh: bool) -> s
     """
     for at, row in enumerate(rows):
         text = row.result.before if row.result else "" if row.kind == "comment" else row.text[:2000]
-        if (at or not starts_afresh) and _DISOWNS.search(text):
+        if starts_afresh and not at:
+            text = _DISOWNS.sub("", text)
+        if _DISOWNS.search(text):
             return f"line {row.line} takes something back"
         for meaning, pattern in _PATTERNS.items():
             if any(found[0].strip(" .;").casefold() not in statement.casefold() for found in pattern.finditer(text)):

@@ -1,7 +1,7 @@
 """A student's work on one problem, and what of it bears on each question."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -104,6 +104,20 @@ class QuestionWork:
     def is_alone(self) -> bool:
         """Whether its stretch is for no other question."""
         return len(self.stretch.questions) == 1 and not self.stretch.holds_other_parts
+
+    @property
+    def is_asked_once(self) -> bool:
+        return all(each.query != self.question.query for each in self.other_questions)
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether what stands in its stretch is certainly meant for it."""
+        return self.stretch.is_sure and (self.stretch.is_labelled or not self.other_questions)
+
+    def faults_beside(self, rows: Collection[TextRow] = ()) -> list[Fault]:
+        """The steps in doubt in the rest of a part that it has to itself."""
+        chains = (each for each in self.part.chains if self.is_alone and each.row not in rows)
+        return [fault for each in chains for fault in self.findings(each).faults if not fault.is_a_guess]
 
     def findings(self, passage: Passage) -> Findings:
         """On a chain as it is written. Where an approximation is asked for, `P( )` may stand for that."""

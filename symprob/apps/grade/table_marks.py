@@ -1,30 +1,39 @@
 """Marks a question whose answer is a table, or the values that win."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from fractions import Fraction
+from itertools import groupby, zip_longest
+from typing import TypeAlias
 
 from symprob.apps.grade.answers import ReadAnswer, answer_among, names
 from symprob.apps.grade.candidate import Candidate, Strength
 from symprob.apps.grade.carrying import is_carried
 from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.closeness import Fit, ValueJudge
-from symprob.apps.grade.extract import Passage
-from symprob.apps.grade.marks import Mark, Status
+from symprob.apps.grade.extract import Passage, side_text
+from symprob.apps.grade.marks import IN_DOUBT, Mark, Status
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.apps.grade.tidying import BREAK, LINK
-from symprob.apps.grade.vocabulary import words_in
+from symprob.apps.grade.vocabulary import NUMBER, words_in
 from symprob.apps.grade.working import Findings
-from symprob.maths.numbers import parameters
+from symprob.maths.numbers import is_rational, parameters
 from symprob.model.terms import Term, has_probability
 from symprob.model.variables import label
 from symprob.results import Choice, Table
+from symprob.teaching.check.rounding.tolerance import is_within
 
+Entries: TypeAlias = dict[str, Candidate]  # the number that is offered for each value
+
+_ROUNDINGS = Fraction(2, 100)  # how far they may move a total
+_VALUE = r"((?:[-−] ?)?[\w.]+)"
+_ROW_NAME = re.compile(rf"(?:[Ppf]|Pr|pmf)(?:_\S+)? ?[(\[]\W*?(?:[\w{{}}]+ ?= ?)?{_VALUE}(?: [a-z]+)?[ \\}}]*[)\]]")
+_BEFORE_A_CASE = re.compile(r"[,& ]*(?:[,&]|if|for|when)")
+_ROW_BEFORE = re.compile(rf"\b[A-Za-z] = {_VALUE} :$")
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "review", "correct")
-_IN_DOUBT = "a person will look at this answer"
 _CHOOSES = re.compile(r"(?i)\b(?:classif|predict|most (?:likely|probable)|choose|decide|answer)")
 _HEDGES = re.compile(r"(?i)\b(?:not|than|if|or|less|least)\b|n't")
 
@@ -33,8 +42,22 @@ def table_mark(work: QuestionWork, quantity: Term) -> Mark | None:
     """The mark, or None if nothing is offered as the answer."""
     named = _of_one_chain(work, quantity) or _of_named_rows(work)
     if named and named.status == "wrong" and not work.stretch.is_sure and work.problem.label:
-        return replace(named, status="review", reason="it is unclear whether this is the answer", hint=_IN_DOUBT)
-    return named or _of_a_drawn_table(work) or _of_rows_in_order(work) or _of_a_winner(work)
+        return named.doubted("it is unclear whether this is the answer", IN_DOUBT)
+    if named and named.status == "correct":
+        return _unless_faulty(work, named)
+    readers = (_listed_entries, _drawn_entries, _entries_by_formula, _shown_entries) if work.is_alone else ()
+    if entries := next(filter(None, (read(work) for read in readers)), None):
+        listed = _of_entries(work, entries)
+        return named if named and (listed.status == "review" or named.status == "wrong") else listed
+    return named or _of_a_winner(work)
+
+
+def _unless_faulty(work: QuestionWork, mark: Mark, judged: Collection[TextRow] = ()) -> Mark:
+    """The mark for a right answer, unless the rest of its part is in doubt."""
+    if faults := work.faults_beside(judged):
+        told = work.mark("review", "the answer is right, but a step is in doubt", faults, "a step is in doubt")
+        return mark.doubted(told.reason, told.hint)
+    return mark.doubted(doubt) if (doubt := work.misgiving()) else mark
 
 
 def _is_wrong(findings: Findings) -> bool:
@@ -79,8 +102,7 @@ def _of_named_rows(work: QuestionWork) -> Mark | None:
         return None
     worst = min(marks, key=lambda mark: _WORST_FIRST.index(mark.status))
     if worst.status == "correct" and len(marks) < len(rows):
-        reason = f"it gives {len(marks)} of the {len(rows)} rows"
-        worst = replace(worst, status="review", reason=reason, hint=reason)
+        worst = worst.doubted(f"it gives {len(marks)} of the {len(rows)} rows")
     return replace(worst, answer="; ".join(mark.answer for mark in marks))
 
 
@@ -95,36 +117,80 @@ def _of_row(work: QuestionWork, judge: ValueJudge, read: ReadAnswer) -> Mark:
         mark = work.mark("correct")
     else:
         reason = "" if fit in (Fit.RIGHT, Fit.WRONG) else f"{best.text} {fit.value}"
-        mark = work.mark("review", reason, findings.faults, hint=_IN_DOUBT)
+        mark = work.mark("review", reason, findings.faults, hint=IN_DOUBT)
     return work.read_from(mark, best.passage, best.text)
 
 
-def _of_a_drawn_table(work: QuestionWork) -> Mark | None:
-    """The part's last table, if a row or a column has the values and the next their numbers. It is never wrong."""
-    key, judges = work.question.key, _judges(work)
-    if not work.is_alone or not isinstance(key, Table) or not judges or len(judges) != len(key.rows):
-        return None
-    values = [", ".join(row.values).casefold() for row in key.rows]
-    tables = [list(rows) for has_cells, rows in groupby(work.part.rows, lambda row: len(_cells(row)) > 1) if has_cells]
-    if not tables or not (entries := _entries([_cells(row) for row in tables[-1]], values)):
-        return None
-    passage = Passage(tables[-1][-1])
-    numbers = [Candidate.of_number(passage, work.checker.side(entries[value])) for value in values]
-    is_right = all(
-        each.value is not None
-        and not parameters(each.value)
-        and not parameters(judge.key)
-        and judge.fit(each) is Fit.RIGHT
-        for judge, each in zip(judges, numbers, strict=True)
-    )
-    faults = [fault for each in work.part.chains for fault in work.checker.judge(work.checker.read(each)).faults]
-    if is_right and not faults and not work.misgiving():
-        mark = work.mark("correct")
+def _of_entries(work: QuestionWork, entries: Entries) -> Mark:
+    """Only a whole distribution on the right values is wrong, unless it has the right numbers in another order."""
+    values, judges = _values(work), _judges(work)
+    rows = {value: judge for value, judge in zip(values, judges, strict=False) if judge.key or value in entries}
+    is_whole = len(values) == len(judges) and set(rows) == {v for v, each in entries.items() if each.value or v in rows}
+    is_whole &= not any(parameters(each.key) for each in judges) and all(is_rational(e.value) for e in entries.values())
+    fits = {judge.fit(entries[value]) for value, judge in rows.items()} if is_whole else set()
+    is_swapped = all(any(each.stands_for(judge.key) for each in entries.values()) for judge in rows.values())
+    is_final = work.is_placed and not work.whole.open_keys and not any(each.doubt for each in (*work.own, *work.later))
+    if fits == {Fit.RIGHT} and not any(judge.findings(entries[value]).faults for value, judge in rows.items()):
+        mark = _unless_faulty(work, work.mark("correct"), {each.passage.row for each in entries.values()})
+    elif Fit.WRONG in fits and is_final and not is_swapped and _is_a_distribution(entries):
+        mark = work.mark("wrong")
     else:
-        mark = work.mark(
-            "review", work.misgiving() or "not every entry of its table is plainly right", faults, _IN_DOUBT
-        )
-    return work.read_from(mark, passage, "; ".join(each.text for each in numbers))
+        mark = work.mark("review", "not every entry of its table is plainly right", hint=IN_DOUBT)
+    return work.read_from(mark, [*entries.values()][-1].passage, "; ".join(each.text for each in entries.values()))
+
+
+def _values(work: QuestionWork) -> list[str]:
+    """What heads each row of the table that is asked for."""
+    key = work.question.key
+    return [", ".join(row.values).casefold() for row in key.rows] if isinstance(key, Table) else []
+
+
+def _is_a_distribution(entries: Entries) -> bool:
+    numbers = [each.value for each in entries.values() if is_rational(each.value)]
+    return len(numbers) == len(entries) and is_within(_ROUNDINGS, sum(numbers), 1)
+
+
+def _listed_entries(work: QuestionWork) -> Entries:
+    """Rows in the student's own names, such as `p(2) = 1/4` and `1/4 if y = 2`; none if a value has two numbers."""
+    entries: Entries = {}
+    numbers = [each for each in work.own if each.value is not None and each.strength > Strength.NONE]
+    for each, following in zip_longest(numbers, numbers[1:]):
+        named = _ROW_NAME.fullmatch(each.name) or _ROW_BEFORE.search(each.passage.context.before)
+        is_a_case = following and len(following.name) == 1 and _BEFORE_A_CASE.fullmatch(following.passage.context.lead)
+        value = following.text if is_a_case else named[1] if named else ""
+        if value and not entries.setdefault(re.sub(r"[-−] ?", "-", value.casefold()), each).agrees_with(each):
+            return {}
+    return entries if len(entries) > 1 else {}
+
+
+def _entries_by_formula(work: QuestionWork) -> Entries:
+    """The values of a last formula such as `P(Y = k) = k/6`, if it has no range or the right one."""
+    values, last = _values(work), next(reversed(work.part.chains), None)
+    heads = (each for each in reversed(work.part.chains) if _letter_in(each))
+    if (passage := next(heads, None)) is None or last is None or passage.row is not last.row or not values:
+        return {}
+    ends = re.findall(r"-?\d+", passage.span.text_after(work.part.rows))
+    if set(passage.links) != {"="} or (ends and [ends[0], ends[-1]] != [values[0], values[-1]]):
+        return {}
+    pieces = re.split(rf"(?<![A-Za-z\\]){_letter_in(passage)}(?![A-Za-z])", side_text(passage.sides[-1]))
+    return {each: Candidate.of_number(passage, work.checker.side(f"({each})".join(pieces))) for each in values}
+
+
+def _letter_in(passage: Passage) -> str:
+    """The `k` of a chain that starts with `P(X = k)` or `p(k)`."""
+    found = _ROW_NAME.fullmatch(side_text(passage.sides[0]))
+    return found[1] if found and re.fullmatch("[a-z]", found[1]) else ""
+
+
+def _drawn_entries(work: QuestionWork) -> Entries:
+    """A table's row or column beside one that has the values: the last that is a distribution, or else the nearest."""
+    tables = (list(rows) for has_cells, rows in groupby(work.part.rows, lambda row: len(_cells(row)) > 1) if has_cells)
+    found = [
+        {head: Candidate.of_number(Passage(rows[-1]), work.checker.side(cell)) for head, cell in line.items()}
+        for rows in tables
+        for line in _lines_beside([_cells(row) for row in rows], _values(work))
+    ]
+    return max(reversed(found), key=_is_a_distribution, default={})
 
 
 def _cells(row: TextRow) -> list[str]:
@@ -134,44 +200,43 @@ def _cells(row: TextRow) -> list[str]:
     return [each.replace(BREAK, " ").strip() for each in row.text.split(sign)]
 
 
-def _entries(cells: Sequence[Sequence[str]], values: Sequence[str]) -> dict[str, str]:
-    """What stands under each value, or beside it."""
-    if len({len(row) for row in cells}) == 1:
+def _lines_beside(cells: Sequence[Sequence[str]], values: Sequence[str]) -> Iterator[dict[str, str]]:
+    """Each row or column after one that has the values, the nearest last, by what stands at the end of its cells."""
+    if values and len({len(row) for row in cells}) == 1:
         for lines in (cells, list(zip(*cells, strict=True))):
-            for heads, numbers in pairwise(lines):
+            for at, heads in enumerate(lines):
                 names = [each.casefold() for each in heads]
                 if all(names.count(value) == 1 for value in values) and len(names) <= len(values) + 2:
-                    return dict(zip(names, numbers, strict=True))
-    return {}
+                    for line in lines[:at:-1]:
+                        pairs = zip(names, line, strict=True)
+                        yield {n: re.split("[=≈]", cell)[-1] for n, cell in pairs if n in values or NUMBER.fullmatch(n)}
 
 
-def _of_rows_in_order(work: QuestionWork) -> Mark | None:
-    """A vector that code shows last, with an entry for each row. Its order is a guess, so it is never wrong."""
+def _shown_entries(work: QuestionWork) -> Entries:
+    """A vector that code shows last, with an entry for each row in turn."""
     shown = [each for each in work.own if each.passage.row.result and each.passage.row.result.is_shown]
     entries = [each for each in shown if each.passage.row.line == shown[-1].passage.row.line and each.value is not None]
-    judges = _judges(work)
-    if not work.is_alone or not judges or not len(entries) == len(judges) == len(work.question.rows):
-        return None
+    if not entries or len(entries) != len(values := _values(work)):
+        return {}
     later = work.own[work.own.index(entries[-1]) + 1 :]
-    is_right = all(judge.fit(each) is Fit.RIGHT for judge, each in zip(judges, entries, strict=True))
     is_last = not any(each.strength >= Strength.OFFERED and not any(map(each.agrees_with, entries)) for each in later)
-    mark = work.mark("correct") if is_right and is_last else work.mark("review", "its rows are not named")
-    return work.read_from(mark, entries[0].passage, "; ".join(each.text for each in entries))
+    return dict(zip(values, entries, strict=True)) if is_last else {}
 
 
 def _of_a_winner(work: QuestionWork) -> Mark | None:
-    """A last sentence that chooses one value, as `so it is classified as spam` does. It is never wrong."""
-    key, rows = work.question.key, [row for row in work.part.rows if _CHOOSES.search(row.text)]
-    if not isinstance(key, Choice) or len(key.variables) != 1 or not rows or not work.is_alone:
+    """One value that is chosen in words, as in `so it is classified as spam`, or put forward. It is never wrong."""
+    key, variables = work.question.key, work.problem.model.variables
+    if not isinstance(key, Choice) or len(key.variables) != 1 or key.variables[0] not in variables or not work.is_alone:
         return None
-    if key.variables[0] not in work.problem.model.variables:  # an estimate is a number, and no word
+    values = [label(each) for each in variables[key.variables[0]].support.positions]
+    offered = (each for each in work.own if each.strength >= Strength.OFFERED or each.is_led_to)
+    chosen = {each.text: each.passage for each in offered if each.text in values or each.text.isdecimal()}
+    for row in [row for row in work.part.rows if _CHOOSES.search(row.text)][-1:]:
+        words = words_in(row.text[max(found.start() for found in _CHOOSES.finditer(row.text)) :])
+        chosen |= {each: Passage(row) for each in values if each.isalpha() and each.casefold() in words}
+    if len(chosen) != 1:
         return None
-    sentence = rows[-1].text[max(found.start() for found in _CHOOSES.finditer(rows[-1].text)) :]
-    values = map(label, work.problem.model.variables[key.variables[0]].support.positions)
-    chosen = [each for each in values if each.isalpha() and each.casefold() in words_in(sentence)]
-    if len(chosen) != 1 or _HEDGES.search(rows[-1].text):
-        return None
-    faults = [fault for each in work.part.chains for fault in work.checker.judge(work.checker.read(each)).faults]
-    is_right = key.best == ((chosen[0],),) and not faults
-    mark = work.mark("correct") if is_right else work.mark("review", "a value is chosen in words", faults)
-    return work.read_from(mark, Passage(rows[-1]), chosen[0])
+    ((value, passage),) = chosen.items()
+    is_right = key.best == ((value,),) and not _HEDGES.search(passage.row.text)
+    mark = _unless_faulty(work, work.mark("correct")) if is_right else work.mark("review", "a value is chosen in words")
+    return work.read_from(mark, passage, value)

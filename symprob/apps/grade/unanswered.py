@@ -9,6 +9,7 @@ from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.problem_work import PartWork, QuestionWork
 from symprob.apps.grade.sameness import are_one_quantity
+from symprob.apps.grade.tidying import LINK
 from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text
 from symprob.apps.grade.yes_or_no import said_of
 from symprob.model.terms import Prob
@@ -31,14 +32,26 @@ def _is_missing(work: QuestionWork) -> bool:
         return False
     if stretch.may_be_answered:
         return False
+    written = " ".join(row.written for row in stretch.rows)
+    if is_its_own and len(re.findall(LINK, written)) > len(re.findall(LINK, work.problem.text)):
+        return False  # it only reads like a task
     unlabelled = [part for part in work.whole.parts if not part.stretch.is_labelled]
     may_hold_it = work.whole.parts if work.question.asks_for_a_function and not stretch.is_labelled else unlabelled
     if work.question.takes_calculus and any(part.stretch.has_work for part in may_hold_it):
         return False  # a formula or an integral is no value, and may yet be the answer
     if any(_may_be_among_unlabelled(work, part) for part in unlabelled):
         return False
-    labelled = (part for part in work.whole.parts if part.stretch.is_labelled)
-    return stretch.is_labelled or not any(_may_have_run_into(work, part) for part in labelled)
+    may_have_it = _may_be_in if _is_left_blank(work) else _may_have_run_into
+    return not any(may_have_it(work, part) for part in work.whole.parts if part.stretch.is_labelled)
+
+
+def _is_left_blank(work: QuestionWork) -> bool:
+    """Whether its label stands where its answer would, and not in a list of statements above the work."""
+    questions, end = work.problem.questions, max((row.block for row in work.stretch.rows), default=0)
+    earlier = set(questions[: questions.index(work.question)])
+    rows = (row for part in work.whole.parts if earlier.intersection(part.stretch.questions) for row in part.rows)
+    above = [row.block <= end for row in rows if is_work(row)]
+    return work.stretch.is_labelled and bool(above) and all(above)
 
 
 def _may_be_in(work: QuestionWork, part: PartWork) -> bool:
@@ -46,7 +59,8 @@ def _may_be_in(work: QuestionWork, part: PartWork) -> bool:
     (own, later, _), key = work.values[part], work.question.key
     if any(each.strength >= Strength.OFFERED for each in later):
         return True
-    unnamed = (each for each in own if each.strength >= Strength.OFFERED and not each.is_given and not each.quantities)
+    offered = (each for each in own if each.moment or (each.strength >= Strength.OFFERED and not each.is_given))
+    unnamed = (each for each in offered if not each.quantities)
     is_right = isinstance(key, ValueAnswer) and any(each.stands_for(key.exact) for each in unnamed)
     return is_right or any(each.passage.row.kind == "picture" or names(each, work.question) for each in own)
 

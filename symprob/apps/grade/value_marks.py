@@ -24,23 +24,20 @@ from symprob.apps.grade.closeness import Fit, ValueJudge
 from symprob.apps.grade.event_phrases import Joined, mentions
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.loose_typing import is_loosely_typed, may_have_lost_a_caret
-from symprob.apps.grade.marks import Mark
-from symprob.apps.grade.misgivings import NEGATION, draws_at_random
+from symprob.apps.grade.marks import FROM_AN_EARLIER_PART, IN_DOUBT, Mark
+from symprob.apps.grade.misgivings import NEGATION, OPPOSITE, draws_at_random
 from symprob.apps.grade.offered import may_hide_a_value
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.vocabulary import NUMBER, content_words, numbers_in_text, stem, stems_in
 from symprob.apps.grade.working import Fault, Findings
-from symprob.maths.numbers import is_rational, multiply, parameters, subtract
+from symprob.maths.numbers import add, divide, is_rational, multiply, parameters, subtract
 from symprob.model.terms import Prob
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.tolerance import is_within
 
-_IN_DOUBT = "a person will look at this answer"
-_FROM_AN_EARLIER_PART = "it may rightly use the answer of an earlier part, which is not right"
 _GOES_ON = re.compile(r"(?i)\b(?:divided? by|subtract|add (?:them|these)|minus|the rest|out of th)")
-_OTHER_WAY = re.compile(r"(?i)\b(?:complement|opposite|no)\b")
-_END_OF_A_CLAUSE = re.compile(r"[,;(]|because|since")
+_BREAKS_OFF = re.compile(r"(?i)(?:[:=]|\b(?:is|then|so|and|next))[\s.…]*$")
 _IS_TYPESET = re.compile(r"\\[dt]?(?:frac|binom)|\bC\(")
 _MOST_NUMBERS_IN_A_ROW = 50
 _NEAR = Fraction(1, 100)  # how far roundings on the way may move an answer
@@ -54,6 +51,10 @@ def value_mark(work: QuestionWork, judge: ValueJudge) -> Mark | None:
     return _ValueMarker(work, judge, read).mark() if read.forms else work.mark("review", read.doubt)
 
 
+def _is_put_forward(found: Candidate) -> bool:
+    return found.is_alone or found.is_led_to or found.is_worked or found.strength is Strength.STATED
+
+
 class _ValueMarker:
     def __init__(self, work: QuestionWork, judge: ValueJudge, read: ReadAnswer) -> None:
         self.work, self.judge, self.read, self.question = work, judge, read, work.question
@@ -62,6 +63,7 @@ class _ValueMarker:
         self.fit = self._overall(list(self.fits.values()))
         alike = [form for form, fit in self.fits.items() if fit is self.fit]
         self.best = next((form for form in alike if form.is_worked), alike[0])
+        self.last = max(read.forms, key=lambda form: (form.passage.row.block, form.passage.row.line))
 
     @staticmethod
     def _overall(fits: Sequence[Fit]) -> Fit:
@@ -76,9 +78,9 @@ class _ValueMarker:
         elif self.fit is Fit.RIGHT:
             mark = self._right(faults)
         elif self.fit is not Fit.WRONG:
-            mark = work.mark("review", f"{best.text} {self.fit.value}", faults, _IN_DOUBT)
+            mark = work.mark("review", f"{best.text} {self.fit.value}", faults, IN_DOUBT)
         elif Fit.RIGHT in self.fits.values():
-            mark = work.mark("review", f"its working gives {best.text}, which only rounds right", faults, _IN_DOUBT)
+            mark = work.mark("review", f"its working gives {best.text}, which only rounds right", faults, IN_DOUBT)
         else:
             mark = self._carried(faults) or self._wrong()
         meant, key = self.judge.as_meant(best), self.judge.key
@@ -120,12 +122,12 @@ class _ValueMarker:
         own = [work.findings(form.passage) for form in self.read.forms if form.passage.links]
         if self._is_by_another_method(own):
             fit = Fit.OTHER_METHOD if self.question.approximation else Fit.APPROXIMATE
-            return work.mark("review", f"{self.best.text} {fit.value}", hint=_IN_DOUBT)
+            return work.mark("review", f"{self.best.text} {fit.value}", hint=IN_DOUBT)
         if faults:
             return work.mark("review", "the number is right, but a step is in doubt", faults, "a step is in doubt")
         workings = [form for form in self.read.forms if form.is_worked]
         if workings and all(map(self.judge.is_right_by_luck, workings)):
-            return work.mark("review", f"the working for {self.best.text} is not the quantity asked", hint=_IN_DOUBT)
+            return work.mark("review", f"the working for {self.best.text} is not the quantity asked", hint=IN_DOUBT)
         if doubt := next(self._doubts_of_credit(), ""):
             return work.mark("review", doubt)
         notes = [*(note for each in own for note in each.roundings), *self._notes_on_unread_working()]
@@ -162,6 +164,8 @@ class _ValueMarker:
         yield from filter(None, [work.misgiving(first)])
         if not read.is_named and all(map(self._is_said_of_the_opposite, read.forms)):
             yield f"{best.text} may be said of the opposite event"
+        if any(map(self._is_said_the_other_way_round, read.forms)):
+            yield f"{best.text} may be said with the event and the condition swapped"
         if not read.is_named and (word := next(filter(None, map(self._word_for_another_event, read.forms)), "")):
             yield f"{best.text} is said of `{word}`, which may not be the event that is asked about"
         for passage in self._chains():
@@ -175,19 +179,25 @@ class _ValueMarker:
         """The values under the part's label a second time, and those that are called its quantity anywhere after it."""
         work = self.work
         again = answer_among(work.again, self.question) if work.is_alone else None
-        is_asked_once = all(each.query != self.question.query for each in work.other_questions)
         following = takewhile(lambda each: each not in self.read.forms, reversed(work.everywhere))
-        named = [each for each in following if is_asked_once and each.value is not None and names(each, self.question)]
-        return [*(again.forms[:1] if again else ()), *named]
+        named = [each for each in following if each.value is not None and names(each, self.question)]
+        return [*(again.forms[:1] if again else ()), *(named if work.is_asked_once else ())]
 
     def _is_said_of_the_opposite(self, found: Candidate) -> bool:
         """Whether the words of its clause deny something, where the question denies nothing."""
-        context, heading = found.passage.context, self.question.heading
-        clause = f"{re.split('[,;:]', context.lead)[-1]} {re.split(_END_OF_A_CLAUSE, context.trail)[0]}"
+        heading = self.question.heading
+        clause = found.clause.replace(found.name, "")
         is_asked = NEGATION.search(heading.query) or re.search(r"(?i)\b(?:no|none|only)\b", self.work.problem.text)
         return NEGATION.search(clause) is not None and not (
             is_asked or NEGATION.search(self.work.problem.text) or not heading.statement + heading.setup
         )
+
+    def _is_said_the_other_way_round(self, found: Candidate) -> bool:
+        """Whether its clause has only the condition's words before `given`, and only the event's after it."""
+        asked, _, known = self.question.heading.query.partition("|")
+        event, condition = stems_in(asked), stems_in(known)
+        before, after = map(stems_in, found.clause.partition(" given ")[::2])
+        return bool(before & condition and after & event) and not (before & event or after & condition)
 
     def _word_for_another_event(self, found: Candidate) -> str:
         """A word of the problem, and not of the part, that labels it in place of the event asked: `new` for `old`."""
@@ -212,8 +222,7 @@ class _ValueMarker:
             event = event.operands[0] if isinstance(event, Joined) and event.operator == "|" else event
             is_read = found.quantities or event in self.work.checker.matching.meanings
             return event if isinstance(event, str) and not is_read else ""
-        context = found.passage.context
-        return f"{re.split('[,;]', context.lead)[-1]} {found.name} {re.split(_END_OF_A_CLAUSE, context.trail)[0]}"
+        return found.clause
 
     def _carried(self, faults: Sequence[Fault]) -> Mark | None:
         found = next((form for form in self.read.forms if is_carried(self.judge, form, self.earlier)), None)
@@ -225,12 +234,12 @@ class _ValueMarker:
         )
         if is_sound and self.read.is_plain and not any(self._doubts_of_credit()):
             return self.work.mark("carried", "it rightly uses the wrong answer of an earlier part")
-        return self.work.mark("review", _FROM_AN_EARLIER_PART)
+        return self.work.mark("review", FROM_AN_EARLIER_PART)
 
     def _wrong(self) -> Mark:
         work, best = self.work, self.best
         if doubt := next(self._doubts_of_wrong(), ""):
-            return work.mark("review", doubt, hint=_IN_DOUBT)
+            return work.mark("review", doubt, hint=IN_DOUBT)
         is_named = names(best, self.question)
         is_named &= not self.question.approximation
         findings = work.findings(best.passage) if is_named else self.judge.findings(best)
@@ -238,7 +247,7 @@ class _ValueMarker:
         if findings.is_cut_short or not wrong:
             return work.mark("review", f"{best.text} could not be judged", findings.faults)
         if all(fault.may_be_rounding for fault in wrong):
-            return work.mark("review", "it may be off only by rounding too early", wrong, _IN_DOUBT)
+            return work.mark("review", "it may be off only by rounding too early", wrong, IN_DOUBT)
         return replace(work.mark("wrong", faults=wrong), is_a_slip=is_a_slip(self.judge, findings))
 
     def _doubts_of_wrong(self) -> Iterator[str]:
@@ -253,7 +262,7 @@ class _ValueMarker:
             each for each in read.rivals if not is_worked or is_an_alternative(each, read.forms, self.question)
         ):
             yield f"two different answers are offered: {other.text} and {best.text}"
-        if self._may_be_misread():
+        if self._may_be_misread() or self._may_be_unfinished():
             yield f"{best.text} may not be all that is meant"
         for other in work.everywhere:
             if other not in read.forms and other.passage is not best.passage and self._may_be_right(other):
@@ -263,29 +272,18 @@ class _ValueMarker:
         if may_be_carried(self.judge, best, self.earlier) or may_rest_on_another_part(
             self.judge, best, work.own, self.earlier, work.whole.open_keys
         ):
-            yield _FROM_AN_EARLIER_PART
+            yield FROM_AN_EARLIER_PART
         if not read.is_named:
             yield from self._doubts_of_its_place()
 
     def _may_be_misread(self) -> bool:
-        """Whether it is typed loosely, is one of several numbers in its sentence, or the words go on from it."""
-        work, key = self.work, self.judge.key
-        last = max(self.read.forms, key=lambda form: (form.passage.row.block, form.passage.row.line))
-        meant, context, row = self.judge.as_meant(last), last.passage.context, last.passage.row
+        """Whether it is typed loosely, is one of several numbers in its sentence, or may be of the opposite event."""
+        work, key, last = self.work, self.judge.key, self.last
+        meant, context = self.judge.as_meant(last), last.passage.context
         if meant.is_a_rounding_of(multiply(key, -1)):
             return True
-        following = takewhile(lambda each: each is not row, reversed(work.part.rows))
-        words = " ".join(
-            [context.after, *(each.text for each in following if each.kind == "text" and not NUMBER.search(each.text))]
-        )
-        if _GOES_ON.search(words) and not _GOES_ON.search(work.problem.text):
-            return True
         is_the_complement = meant.is_a_rounding_of(subtract(1, key))
-        if is_the_complement and (
-            (last.outline is not None and not last.quantities)
-            or _OTHER_WAY.search(last.words)
-            or NEGATION.search(last.words)
-        ):
+        if is_the_complement and ((last.outline is not None and not last.quantities) or OPPOSITE.search(last.words)):
             return True
         if self.question.takes_calculus and not last.is_in_code and may_have_lost_a_caret(last.passage.text):
             return True
@@ -301,11 +299,29 @@ class _ValueMarker:
             if each.passage.context.sentence == context.sentence and each not in self.read.forms
         )
         is_a_piece = re.match(r"\s*[:,]\s*[\d.]", context.after) or re.search(
-            r"\d\s*(?:[:,]|to|of)\s*$", context.before
+            r"\d\s*(?:[:,]|to|of|in)\s*$", context.before
         )
         return bool(is_a_piece and not (last.name and "," in is_a_piece[0])) or (
-            not last.passage.links and not last.moment and any(not each.is_given for each in beside)
+            not last.passage.links and not last.moment and any(not (each.is_given or each.name) for each in beside)
         )
+
+    def _may_be_unfinished(self) -> bool:
+        """Whether the words go on from it or break off, or one more operation with a later number gives the key."""
+        work, last = self.work, self.last
+        following = [*takewhile(lambda each: each is not last.passage.row, reversed(work.part.rows))][::-1]
+        prose = (each.text for each in following if each.kind == "text" and not NUMBER.search(each.text))
+        if _GOES_ON.search(" ".join([last.passage.context.after, *prose])) and not _GOES_ON.search(work.problem.text):
+            return True
+        if self.read.is_named or last.strength is Strength.STATED or last not in work.own:
+            return False
+        if _BREAKS_OFF.search(last.passage.span.text_after(work.part.rows)[-200:]) or work.misgiving(last.passage.row):
+            return True
+        value, key = self.judge.as_meant(last).value, self.judge.key
+        later = [each.value for each in work.own[work.own.index(last) + 1 :] if is_rational(each.value) and each.value]
+        if not is_rational(value) or not is_rational(key) or not value:
+            return False
+        pairs = (pair for each in later for pair in ((value, each), (each, value)))
+        return any(is_within(_NEAR, do(*pair), key) for pair in pairs for do in (add, subtract, multiply, divide))
 
     def _unread(self) -> Iterator[str]:
         """What could not be read and may hold the answer. Nothing before a worked answer does, but for a picture."""
@@ -326,6 +342,20 @@ class _ValueMarker:
             yield f"{best.text} may belong to something else"
         if not work.is_alone and any(map(self._is_of_another_event, self.read.forms)):
             yield f"{best.text} may be the probability of another event"
+        if (
+            is_rational(best.value)
+            and 1 - best.value in work.problem.givens
+            and not any(map(_is_put_forward, self.read.forms))
+        ):
+            yield f"{best.text} may only be the complement of a given"
+        is_no_share = is_rational(value := self.judge.as_meant(best).value) and not 0 <= value <= 1
+        if (
+            is_no_share
+            and isinstance(self.question.query, Prob)
+            and self.question.takes_calculus
+            and best.outline is None
+        ):
+            yield f"{best.text} is no probability, and may only be a step to one"
         if any(each.strength >= Strength.OFFERED and not each.is_given for each in work.later):
             yield "more work follows, which may hold the answer"
         if any(map(is_work, work.stretch.again)):
@@ -354,9 +384,9 @@ class _ValueMarker:
         shared += bool(found.moment) and found.moment == moment_asked(self.question)
         is_first = found.passage.row is next(filter(is_work, work.stretch.rows), None) and not found.is_in_code
         is_bare = re.fullmatch(r"(?i)\W*(?:(?:the|so|it|is|a|about|probability|chance)\W*)+", found.words) is not None
-        return shared > 1 or (
-            is_first and (found.is_alone or found.strength is Strength.STATED or is_bare or shared > 0)
-        )
+        is_the_first_value = found.outline is not None and found is work.own[0] and work.is_placed
+        is_plain = found.is_alone or found.strength is Strength.STATED or is_bare or shared > 0
+        return shared > 1 or is_the_first_value or (is_first and is_plain)
 
     def _may_be_right(self, other: Candidate) -> bool:
         """Whether another value in the problem's work would get a better mark."""

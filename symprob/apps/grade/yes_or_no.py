@@ -20,9 +20,11 @@ _CLAUSE_END = re.compile(
     rf"(?i)[,:(]|\s[-–—]\s|\b(?=(?:because|since|{SO}|but|which|meaning|making"
     r"|and (?:that|this|they|are|is|the events))\b)"
 )
+_REASON = re.compile(r"(?i),? (?:because|since|as)\b")
 _NAMED_IN_BRACKETS = re.compile(r" \(\W{0,2}\w{1,6}(?:\(\w{1,6}\))?\W{0,2}\)")  # the `(A)` of `rain (A)`
 _SUPPOSES = re.compile(
     r"(?i)\b(?:if|iff|whether|when|where|unless|provided|in case|requires?|H0|decide|would|were"
+    r"|hypothes\w*|at first|initially|^\W*(?:show|prove)"
     r"|assum\w*|suppos\w*|in order|(?<!appear )(?<!seem )(?<!s )(?<!said )to be \w+(?:dent|joint))\b"
 )
 _IS_GENERAL = re.compile(r"(?i)\b(?:check|test|must|need|defin\w+|rule for|for example)\b|^\W*(?:any )?two events\b")
@@ -52,6 +54,7 @@ _AUXILIARY = re.compile(r"(?i)(?:\b(?:(?:do|does|can|could) ?not|(?:do|does|ca)n
 _AFFECTS = re.compile(
     r"(?i)\b(?:(?P<un>un)?(?:related|correlated|associated)|depends?|affects?|influences?|relationship)\b"
 )
+_OVERLAP = re.compile(r"(?i)^\D*\b(?:both (?:can )?(?:happen|occur)|same time|overlap)\D*$")  # with no numbers
 _EXPLAINS = re.compile(r"(?i)\b(?:not|n['’]t) (?:\w+ )?(?:affect|influence|depend|change|mean|disjoint|mutually)")
 _TURNS_ROUND = re.compile(r"(?i)\\not|\b(?:wrong|fail|against|not (?:in)?depend|not disjoint|not mutually)")
 _OPPOSED = {"=": r"differ|change|affect|\bdepend", ">": r"less|smaller|lower", "<": r"more|greater|larger|higher"}
@@ -75,6 +78,7 @@ class Stance(Enum):
 class Said:
     stance: Stance
     row: TextRow
+    sentence: str = ""
 
 
 @dataclass(frozen=True)
@@ -105,16 +109,16 @@ _INDEPENDENT = _Wording(
     r"d[eé]p[ea]ndi?[ae]nt\w{0,2}|d-connected|abhängig|зависим\w*",
 )
 _DISJOINT = _Wording(r"disjoint(?:ed)?|mutually exclusive|exclusive", r"joint(?! prob)|overlapping")
+_WORDINGS: dict[type, _Wording] = {Independence: _INDEPENDENT, Disjoint: _DISJOINT}
 
 
 def said_of(claim: Query, statement: str, rows: Sequence[TextRow], is_alone: bool) -> list[Said]:
     """Every yes and no about the claim. A bare one counts only if the claim `is_alone` in being asked there."""
-    wording = _INDEPENDENT if isinstance(claim, Independence) else _DISJOINT if isinstance(claim, Disjoint) else None
-    texts = _texts(rows)
+    wording, texts = _WORDINGS.get(type(claim)), _texts(rows)
     asked = [each for row in rows for each in sentences_in(row.written[:2000]) if "?" in each]
     if checklist := next((row for row, text in texts if re.search(r"\[[ xX]\]|[☐☑☒✗✘]", text)), None):
         return [Said(Stance.UNCLEAR, checklist)]
-    asserted = [Said(each, row) for row, text in texts if wording for each in _assertions(text, wording, row)]
+    asserted = assertions_in(rows, type(claim)) if wording else []
     meanings = {_yes_means(claim, wording, each) for each in (statement, *asked[-1:]) if each.strip()} or {True}
     yes_means = meanings.pop() if is_alone and len(meanings) == 1 else None
     bare = [
@@ -125,6 +129,16 @@ def said_of(claim: Query, statement: str, rows: Sequence[TextRow], is_alone: boo
     if bare and not asserted:
         bare += [Said(each, row) for row, text in texts for each in _implied(text, wording)]
     return [*bare, *asserted]
+
+
+def assertions_in(rows: Sequence[TextRow], kind: type) -> list[Said]:
+    """What the sentences say in so many words, of `Independence` or of being `Disjoint`."""
+    return [
+        Said(stance, row, sentence)
+        for row, text in _texts(rows)
+        for sentence in _statements(text)
+        for stance in _assertions(sentence, _WORDINGS[kind], row)
+    ]
 
 
 def _texts(rows: Sequence[TextRow]) -> list[tuple[TextRow, str]]:
@@ -187,7 +201,7 @@ def _implied(text: str, wording: _Wording | None) -> Iterator[Stance]:
     other = _DISJOINT if wording is _INDEPENDENT else _INDEPENDENT
     if wording is None:
         yield from [Stance.UNCLEAR] if re.search(r"(?i)\b(?:more|less) likely", text) else ()
-    elif other.after_a_copula.search(text):
+    elif other.after_a_copula.search(text) or (wording is _INDEPENDENT and _OVERLAP.search(text)):
         yield Stance.UNCLEAR
     for clause in _CLAUSE_END.split(text) if wording is _INDEPENDENT else ():
         if (found := _AFFECTS.search(clause)) and not _SUPPOSES.search(clause):
@@ -195,24 +209,22 @@ def _implied(text: str, wording: _Wording | None) -> Iterator[Stance]:
             yield Stance.of(bool(found["un"]) != bool(is_negated))
 
 
-def _assertions(text: str, wording: _Wording, row: TextRow) -> Iterator[Stance]:
+def _assertions(sentence: str, wording: _Wording, row: TextRow) -> Iterator[Stance]:
     """What each clause asserts. A supposition lasts until a conclusion is drawn."""
-    for sentence in _statements(text):
-        if (found := wording.alone.fullmatch(sentence)) and not re.search(rf"{re.escape(sentence)}\s*;", text):
-            is_a_title = row.kind == "heading" and "events" in sentence
-            yield from () if is_a_title else [Stance.of(bool(found["yes"]) != bool(NEGATION.search(sentence)))]
-            continue
-        is_supposed = has_asserted = False
-        for clause in _CLAUSE_END.split(_NAMED_IN_BRACKETS.sub("", sentence)):
-            is_supposed = (is_supposed and not _OPENS_A_CONCLUSION.match(clause)) or _SUPPOSES.search(
-                clause
-            ) is not None
-            if has_asserted and re.match(r"(?i)\W*but\b", clause):
-                yield Stance.UNCLEAR
-            elif not is_supposed and not _IS_GENERAL.search(clause):
-                stances = list(_in_clause(clause, wording))
-                has_asserted |= bool(stances)
-                yield from stances
+    verdict = _REASON.split(sentence)[0]
+    if (found := wording.alone.fullmatch(verdict)) and not re.search(rf"{re.escape(sentence)}\s*;", row.text, re.I):
+        if row.kind != "heading" or "events" not in sentence:  # or else it is a title
+            yield Stance.of(bool(found["yes"]) != bool(NEGATION.search(verdict)))
+        sentence = sentence[len(verdict) :]
+    is_supposed = has_asserted = False
+    for clause in _CLAUSE_END.split(_NAMED_IN_BRACKETS.sub("", sentence)):
+        is_supposed = (is_supposed and not _OPENS_A_CONCLUSION.match(clause)) or bool(_SUPPOSES.search(clause))
+        if has_asserted and re.match(r"(?i)\W*but\b", clause):
+            yield Stance.UNCLEAR
+        elif not is_supposed and not _IS_GENERAL.search(clause):
+            stances = list(_in_clause(clause, wording))
+            has_asserted |= bool(stances)
+            yield from stances
 
 
 def _in_clause(clause: str, wording: _Wording) -> Iterator[Stance]:

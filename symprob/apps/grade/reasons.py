@@ -1,0 +1,40 @@
+"""Holds a reason that is given in words, such as `the events are independent`, against the problem's facts."""
+
+from symprob.apps.grade.problem_work import QuestionWork
+from symprob.apps.grade.vocabulary import stems_in
+from symprob.apps.grade.yes_or_no import Stance, assertions_in
+from symprob.maths.numbers import multiply
+from symprob.model.claims import Disjoint, Independence
+from symprob.model.terms import TRUE, Prob, RandomVar, Term, all_of, is_op
+from symprob.model.variables import Kind
+
+
+def false_reason(work: QuestionWork) -> str:
+    """Why a person should read the part, if the facts refute what it says of two events."""
+    for kind, word in ((Independence, "independent"), (Disjoint, "disjoint")):
+        is_asked = any(isinstance(each.query, kind) for each in work.stretch.questions)
+        for said in () if is_asked else assertions_in(work.part.rows, kind):
+            events = _events_spoken_of(work, said.sentence, kind)
+            holds = _holds(work, kind, *events) if len(events) == 2 else None
+            if holds is not None and said.stance is Stance.of(not holds):
+                return f"line {said.row.line} may be mistaken about whether two events are {word}"
+    return ""
+
+
+def _events_spoken_of(work: QuestionWork, sentence: str, kind: type) -> list[Term]:
+    """The two that the sentence names, or else the problem's only two."""
+    variables, query, words = work.question.setting.model.variables, work.question.query, stems_in(sentence)
+    events = [name for name, each in variables.items() if each.kind is Kind.EVENT]
+    if len(variables) > 2 and ("given" in sentence or "conditional" in sentence):
+        return []
+    named = [each for each in events if stems_in(each) and stems_in(each) <= words]
+    is_a_union = isinstance(query, Prob) and is_op(query.event, "or")
+    may_be_cases = kind is Disjoint and not is_a_union and not isinstance(query, Independence)  # as in a total
+    return [RandomVar(each) for each in (events if len(variables) == 2 and not may_be_cases else named)]
+
+
+def _holds(work: QuestionWork, kind: type, one: Term, other: Term) -> bool | None:
+    both, first, second = (work.checker.fixed(Prob(each, TRUE)) for each in (all_of([one, other]), one, other))
+    if both is None or first is None or second is None:
+        return None
+    return both == (multiply(first, second) if kind is Independence else 0)
