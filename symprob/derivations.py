@@ -11,6 +11,7 @@ from symprob.model.terms import TRUE
 from symprob.model.unparse import Unparsed
 from symprob.render.notes import smoothing_used
 from symprob.resolve import statements
+from symprob.resolve.new_names import undefined_names
 from symprob.resolve.statements import chain, chain_range
 from symprob.results import WORST_FIRST, Answer, Derivation
 from symprob.syntax import ast
@@ -59,6 +60,9 @@ def verdict_on(
         with suppress(Undecided), Numbers(engine).guessing() as spare, budget.allow(Share.ONE_READING):
             accepted = rounded_results(spare, lines, written.operators)
             return found, [replace(each, is_approximated=True) for each in accepted]
+    if found.first_wrong is not None:
+        sides = lines[found.first_wrong - 1 : found.first_wrong + 1]
+        found = replace(found, notes=(*notes, *undefined_names(workspace.model, sides, statement.span)))
     if hints or found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
         return found, []
     from symprob.teaching.explain.solutions import continuation

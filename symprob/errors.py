@@ -1,9 +1,12 @@
 """Every error that symprob raises. An error holds its place and its facts; `render` draws it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
 from symprob.source import Span
+
+_LONGEST_QUOTE = 200
 
 
 class Edit(NamedTuple):
@@ -16,6 +19,17 @@ class Edit(NamedTuple):
     @staticmethod
     def above(span: Span, statement: str) -> "Edit":
         return Edit(span, statement, is_a_statement=True)
+
+
+def _abridged(words: str) -> str:
+    """The words without the middle of any long number or quotation."""
+    if len(words) <= _LONGEST_QUOTE:
+        return words
+    words = re.sub(r"\d{60,}", lambda run: f"{run[0][:12]}…{run[0][-12:]}", words)
+    return "`".join(
+        f"{part[:60]} … {part[-60:]}" if at % 2 and len(part) > _LONGEST_QUOTE else part
+        for at, part in enumerate(words.split("`"))
+    )
 
 
 class SymprobError(Exception):
@@ -34,10 +48,10 @@ class SymprobError(Exception):
         readings: Sequence[str] = (),
         hinted: Sequence[Edit] = (),
     ) -> None:
-        super().__init__(message)
-        self.message = message
+        self.message = _abridged(message)
+        super().__init__(self.message)
         self.span = span
-        self.hint = hint
+        self.hint = _abridged(hint)
         self.readings = tuple(readings)
         self.hinted = tuple(hinted)
 

@@ -60,6 +60,7 @@ from symprob.records import record
 from symprob.source import Source
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import LONGEST_NAME
+from symprob.syntax.dots import with_dots
 from symprob.syntax.lexer import tokens
 from symprob.syntax.parser import parse
 from symprob.syntax.postlexer import KEYWORDS
@@ -461,11 +462,11 @@ class TermWording:
                 signed = [("-", r.operands[0]) if is_op(r, "neg") else ("+", r) for r in rest]
                 parts = (at(SUM, first), *(at(SERIES, part) for _, part in signed))
                 parts = tuple(ast.bracketed(part) if ast.has_bare_mod(part) else part for part in parts)
-                return SUM, ast.Sum(parts, tuple(sign for sign, _ in signed))
+                return SUM, with_dots(ast.Sum(parts, tuple(sign for sign, _ in signed)))
             case Op("neg", (operand,)):
                 return SIGN, ast.Prefix("-", at(POWER, operand))
             case Op("*"):
-                return PRODUCT, self._product(operands)
+                return PRODUCT, with_dots(self._product(operands))
             case Op("/", (top, bottom)) if self.stacked:
                 return POWER, ast.fraction(at(IF, top), at(IF, bottom))
             case Op("/" | "mod" as operator, (top, bottom)):

@@ -15,9 +15,9 @@ A_SIZE = regex(  # a range that ends in a name, dots, or a sum over a subscript
 
 # Shorthands
 A_MASS_OR_DOTS = regex(r"[Ppℙ]r?\}?\s?_|\. ?\. ?\.|[…⋯．﹒]|dots|· ?· ?·")
-A_CALL = regex(  # a density, a function with no brackets, an order statistic, a bracket of end values or `d/dx`
+A_CALL = regex(  # a density, a function with no brackets, a statistic, a bracket of end values or `d/dx`
     r"(?<![a-z])[fF](?![a-z\[\d])|[fF][_(]|sin|cos|tan|Phi|median|mode|_\{?\s?(?:\\left)?\("
-    r"|(?:\W|vert|mid)_|\^.{1,40}_|(?<![a-z])d\W*[/^}]|[^ -~\s∩∪∧∨¬≠≥⊥∈]"
+    r"|(?:\W|vert|mid)_|\^.{1,40}_|(?<![a-z])d\W*[/^}]|[^ -~\s∩∪∧∨¬≠≥⊥∈]|\\bar|\\overline|(?:mu|sigma)_"
 )
 AN_OBSERVED_LIST = regex(r"=\s*(?:(?:\\left)?[\[(]|[a-z]\[\d+\.\.)|[\])]\s*=\s*\w+\[")
 A_NUMBERED_VALUE = regex(r"_\{?[ijklm]\b")
@@ -25,5 +25,5 @@ A_RANDOM_END = regex(r"(?:\.\.|\^|<=|≤)[ {]*[A-Z]")
 SHORTHANDS = (A_MASS_OR_DOTS, A_CALL, AN_OBSERVED_LIST, A_NUMBERED_VALUE, A_RANDOM_END)
 A_SHORTHAND = regex(  # it matches wherever one of those does, as a test holds, and is six times as quick as their union
     r"[^ -\]`-~\s∩∪∧∨¬≠≥⊥∈]|\.(?!\d)|<=|=\s*(?:[\[(\\]|\w+\[)|d(?:ots|\W*[/}])|[fF](?![a-z\[\d])"
-    r"|sin|cos|tan|Phi|median|mode"
+    r"|sin|cos|tan|Phi|median|mode|\\bar|\\overline"
 )

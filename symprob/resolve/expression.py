@@ -154,10 +154,9 @@ class Resolver(Scope):
             case ast.Prefix("not", operand) | ast.Suffix("'", operand):
                 if isinstance(expr, ast.Prefix):
                     refuse_not_over_two(expr)
-                event = calls.plain_event(self, operand)
                 if want is Want.NUMBER:
-                    refuse_sample_mean(self, expr, event)
-                return op("not", event)
+                    refuse_sample_mean(self, expr, operand)
+                return op("not", calls.plain_event(self, operand))
             case ast.Prefix(sign, operand):
                 if self.place is Place.INSIDE and (sign == "+" or want is Want.EVENT):
                     self._refuse_signed_index(expr)

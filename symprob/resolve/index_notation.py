@@ -236,13 +236,18 @@ class _Notation:
         return found
 
     def _as_a_function(self, node: Any) -> Any:
-        """`\\bar{X}` as `mean(X)`, and `max_i X_i` with its index under it as a sum has."""
+        """`\\bar{X}` and `\\bar{X}_n` as `mean(X)`, and `max_i X_i` with its index under it as a sum has."""
         match node:
-            case ast.Prefix("not", inner) | ast.Suffix("'", inner) if whole := self._whole(ast.lone(inner)):
-                member = self._known[self.family(whole.text) or ""].member
-                if A_BAR.search(node.span.text) and not (member and member.kind is Kind.EVENT):
+            case ast.Prefix("not", inner) | ast.Suffix("'", inner) if A_BAR.search(node.span.text):
+                name = ast.lone(inner)
+                letter, size = _subscripted(name) or ("", None)
+                bare = ast.Name(letter, span=name.span) if size else name
+                whole = self._whole(bare)
+                member = whole and self._known[self.family(whole.text) or ""].member
+                is_all = whole and (not size or self._index(size) == whole.high)
+                if is_all and not (member and member.kind is Kind.EVENT):
                     return ast.Call(
-                        ast.Name("mean", span=node.span), ast.Group("(", (inner,), span=node.span), span=node.span
+                        ast.Name("mean", span=node.span), ast.Group("(", (bare,), span=node.span), span=node.span
                     )
             case ast.Product((first, *rest), (" ", *signs)) if (found := _subscripted(first)) and found[0] in (
                 "max",

@@ -4,7 +4,7 @@ import re
 
 from symprob import limits
 from symprob.errors import Edit, NamingError, NotationError, closest
-from symprob.model.names import canonical, folded
+from symprob.model.names import canonical, family_of, folded
 from symprob.model.terms import Const, DummyVariable, Op, RandomVar, Term, Value, ValueSymbol, op
 from symprob.model.unparse import name_node, text_of
 from symprob.model.variables import Kind, Origin, label
@@ -138,8 +138,18 @@ def _new_name(scope: Scope, name: ast.Name, want: Want) -> Term | None:
     if scope.place is Place.LET:
         return None
     if name.text[:1].isupper():
+        _refuse_drawn_family(scope, name)
         return new_names.new_variable(scope, name)
     return new_names.new_parameter(scope, name) if scope.is_averaging else None
+
+
+def _refuse_drawn_family(scope: Scope, name: ast.Name) -> None:
+    """After `X[1..4] ~ …`, a new variable `X` would make `check E[X] = 3.5` wrong."""
+    family = name.text
+    members = (each for each in scope.names.members_in_any_case(family) if family_of(each) == family)
+    if scope.is_a_claim and any(scope.model.variables[each].origin is Origin.DRAWN for each in members):
+        hint = f"pick one, as in `{family}[1]`, or give their range, as in `{family}[1..3]`; declare a new name above"
+        raise NamingError(f"`{family}` may be a new name, or all the members of a family", name.span, hint)
 
 
 def _as_value(scope: Scope, at: Const | ValueSymbol) -> Const | ValueSymbol:

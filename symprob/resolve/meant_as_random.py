@@ -11,6 +11,7 @@ from symprob.model.claims import Fact, Relation
 from symprob.model.facts import FactBase
 from symprob.model.terms import Param, Term, conjuncts, has_probability, is_op, is_random, parameters_in
 from symprob.model.variables import Kind, Origin
+from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Scope
 from symprob.source import Span
 
@@ -91,7 +92,11 @@ def _two_readings(model: FactBase, name: str, tied: list[str], span: Span) -> Na
         f"line {model.undeclared[name].line} makes `{name}` an unknown number, and here it may be meant to be random"
     )
     as_random = "declare or draw the variables above that line"
+    if tied == [name]:
+        as_random = f"declare or draw it above that line, and give a bound as in `var {name} >= 0`"
     for each in tied:
+        if (parts := letters(each)) and parts[0].islower() and all(part in model.variables for part in parts[1:]):
+            as_random = f"for `{' '.join(parts)}`, declare `param {parts[0]}` above that line"
         if variable := _namesake(model, each):
             as_random = f"for the variable, write `{variable}` in place of `{each}`, below its draw or declaration"
     return NamingError(message, span, f"{as_random}; for a number, first declare `param {name}`")

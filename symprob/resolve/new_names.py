@@ -19,7 +19,7 @@ from symprob.model.distributions import Draw, law_terms
 from symprob.model.facts import FactBase
 from symprob.model.names import canonical
 from symprob.model.support import EVENT, AnySize, Support
-from symprob.model.terms import Param, RandomVar, walk
+from symprob.model.terms import Param, RandomVar, Term, walk
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, Kind, Origin, Variable
 from symprob.resolve import constants
@@ -378,6 +378,14 @@ def suspects(model: FactBase, facts: Sequence[Fact], query: Query) -> list[str]:
             place = f"line {span.line}, column {span.column}"
             notes.append(f"`{name}` {_ONCE}, at {place}; did you mean `{text_of(RandomVar(meant))}`?")
     return notes
+
+
+def undefined_names(model: FactBase, sides: Sequence[Term], check: Span) -> list[str]:
+    """Notes on names that are new in a check and on just one side of its wrong step, as `np` in `E[X] = np`."""
+    left, right = (set(model.subjects(side)) for side in sides)
+    new = [name for name in sorted(left ^ right) if name in model.undeclared and check.holds(model.undeclared[name])]
+    advice = "is new here, so it may be anything; if it stands for something, state that above"
+    return [f"`{name}` {advice}" for name in new if model.facts]
 
 
 def is_on_a_suspect(note: str) -> bool:

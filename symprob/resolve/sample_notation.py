@@ -7,9 +7,10 @@ from typing import NamedTuple
 from symprob.deferred import regex
 from symprob.errors import NamingError, NotationError
 from symprob.model.names import family_of
-from symprob.model.terms import RandomVar, Term
 from symprob.model.variables import Kind
 from symprob.resolve.families import members_of
+from symprob.resolve.lists import is_a_random_family, plain_name
+from symprob.resolve.lookup import exactly
 from symprob.resolve.scope import Scope
 from symprob.syntax import ast
 
@@ -64,10 +65,17 @@ class RankedMembers(NamedTuple):
         return isinstance(self.statement, ast.Edges | ast.Declaration)
 
 
-def refuse_sample_mean(scope: Scope, barred: ast.Expr, event: Term) -> None:
-    """As a number, the `\\bar{X}_3` of three trials is more likely their mean than the complement of the third."""
-    if isinstance(barred, ast.Suffix) and isinstance(event, RandomVar) and A_BAR.search(barred.span.text):
-        found = re.fullmatch(r"(\D+)(\d+)", event.name)
-        if found and int(found[2]) > 1 and f"{found[1]}1" in scope.model.variables:
-            readings = [f"mean({found[1]}[1..{found[2]}])", f"(not {event.name})"]
-            raise NotationError("this bar may be a sample's mean, or a complement", barred.span, readings=readings)
+def refuse_sample_mean(scope: Scope, barred: ast.Expr, operand: ast.Expr) -> None:
+    """As a number, the `\\bar{X}` or `\\bar{X}_3` of three trials is more likely their mean than a complement."""
+    name = plain_name(scope, ast.lone(operand)) if A_BAR.search(barred.span.text) else None
+    if name is None:
+        return
+    known, variables = exactly(scope, name), scope.model.variables
+    if known is None and (is_a_random_family(scope, name.text) or name.text in scope.model.families.by_name):
+        readings = [f"mean({name.text})"]
+    elif (found := re.fullmatch(r"(\D+)(\d+)", known or "")) and int(found[2]) > 1 and f"{found[1]}1" in variables:
+        readings = [f"mean({found[1]}[1..{found[2]}])"]
+        readings += [f"(not {known})"] if known in variables and variables[known].kind is not Kind.NUMBER else []
+    else:
+        return
+    raise NotationError("this bar may be a sample's mean, or a complement", barred.span, readings=readings)

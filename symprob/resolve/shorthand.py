@@ -19,6 +19,7 @@ from symprob.resolve.new_names import letters
 from symprob.resolve.observed_lists import with_lists_observed
 from symprob.resolve.sample_notation import RankedMembers, has_a_rank
 from symprob.resolve.scope import Scope
+from symprob.resolve.statistic_names import StatisticNames
 from symprob.resolve.uses import Position, uses_in
 from symprob.source import Span
 from symprob.syntax import ast
@@ -72,6 +73,7 @@ def _with_calls_written_out(scope: Scope, node: _N) -> _N:
     nodes = list(ast.walk(node))
     if any(isinstance(each, ast.Piecewise) for each in nodes):  # its head is no density yet
         return node
+    node = ast.rebuilt(node, StatisticNames(scope, node).written_out)
     if any(map(has_a_rank, nodes)):
         node = ast.rebuilt(node, RankedMembers(scope, node).written_out)
     if any(isinstance(each, ast.Name) and may_be_applied(each.text) for each in nodes):

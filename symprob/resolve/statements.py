@@ -393,7 +393,8 @@ def chain(scope: Scope, statement: ast.Check) -> list[Term]:
 
     Each is a number; or each is an `argmax`, and the last may be the values that win.
     """
-    scope.is_a_claim, statement = scope.may_create, in_full(scope, statement)
+    scope.is_a_claim = scope.may_create
+    statement = in_full(scope, statement)
     for line in filter(_is_a_choice, statement.chain.operands):
         bring_in_parameters(scope, line)
     settle_roles(scope, replace(statement, within=integrands.plain_conditions(statement.within)))

@@ -5,6 +5,7 @@ The terms round the dots must be alike but for numbers and subscripts, each of w
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from symprob import limits
 from symprob.deferred import regex
-from symprob.errors import NotationError
+from symprob.errors import NotationError, SymprobError
 from symprob.source import Span
 from symprob.syntax import ast
 
@@ -21,6 +22,7 @@ _End: TypeAlias = Callable[[ast.Expr], int | None]  # the number that a last ter
 
 _NUMBER = regex(r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})%?")
 _NUMBERED = regex(r"(.*?\D)(0|[1-9]\d{0,8})")
+_LONGEST_RUN = 40  # terms that are shown one by one
 _MORE = "write one more term before the dots"
 _RULES: dict[str, Callable[[int], int]] = {
     "as squares": lambda k: k * k,
@@ -47,6 +49,16 @@ class _Slot(NamedTuple):
 def without_dots(node: _N, end: _End = lambda _: None) -> _N:
     """The tree with its dots written out, but for those whose end is a name that `end` does not know."""
     return ast.rebuilt(node, lambda part: _written_out(part, end))
+
+
+def with_dots(run: ast.Run) -> ast.Run:
+    """A long sum or product with dots for its middle, if they read back as the same terms."""
+    if len(run.operands) > _LONGEST_RUN:
+        short = replace(run, operands=(*run.operands[:2], ast.Dots(), run.operands[-1]), operators=run.operators[:3])
+        with suppress(SymprobError):
+            if without_dots(short) == run:
+                return short
+    return run
 
 
 def without_plain_dots(node: _N) -> _N:

@@ -8,8 +8,10 @@ from symprob.source import Span
 
 _LONGEST = 300  # characters of a statement that is looked at
 _LAWS = r"(?i:binomial|bernoulli|uniform(?:ly)?|hypergeometric|geometric|poisson|normal(?:ly)?|exponential(?:ly)?)"
+_SHORT_LAWS = r"N|U|Bin|Binom|Bern|Geo|Geom|Poi|Pois|Unif"
 
-# The phrase, what is wrong with it, and what to write. The first that holds the error's place is taken.
+# The phrase, what is wrong with it, and what to write, which may quote its groups.
+# The first that holds the error's place is taken.
 _HABITS = (
     (
         r"^(?:\((?:[a-h]|[ivx]{1,4})\)|(?:[a-h]|\d{1,2})\))(?= +[^\W\d])",
@@ -34,8 +36,18 @@ _HABITS = (
     (r"^(?i:let) [^=~]*(?:~|∼|\\sim\b)", "a draw needs no `let`", "write `X ~ binomial(10, 0.3)`"),
     (
         r"^.*(?:\b(?i:iid)\b|\bi\.i\.d\b).*",
-        "`iid` is not needed",
-        "variables that are drawn together are independent: `X1, X2 ~ bernoulli(0.3)`",
+        "`iid` is read only before a distribution",
+        "write `X[1..9] ~ bernoulli(0.3)`; with moments alone, `independent X[1..9]; E[X_i] = 5; Var(X_i) = 2`",
+    ),
+    (
+        r"(?<=[~∼]).*\bwith(?:out)? replacement\b.*",
+        "a draw does not say in words whether it replaces",
+        "`X1, X2 ~ uniform(1..9)` is with replacement, and `X1, X2 ~ draws {1..9}` without",
+    ),
+    (
+        rf"^([A-Z]\w*) *(?:=|\bis\b) *({_SHORT_LAWS}|{_LAWS}) *(\([^()]*\))$",
+        "a distribution follows `~`",
+        r"write `\1 ~ \2\3`",
     ),
     (
         rf"^\w+ +(?:is|has|follows) .*\b{_LAWS}\b.*|^[A-Z]\w* *= *{_LAWS} *\(.*",
@@ -76,6 +88,11 @@ _HABITS = (
         r"\b[FΦ](?:_\w+|_\{\w+\})?['′]\(\w+\)|\bf(?:_\w+|_\{\w+\})?['′]+\([a-z\d.]+\)",
         "a prime is a complement, and not a derivative",
         "write `d/dx F_X(x)`, or the density, `f_X(x)`",
+    ),
+    (
+        r"\bm_\{?([A-Z]\w*)\}?\((-\d+|[a-ru-z]|\d+(?=\) *= *(?:0?\.\d|1/)))\)",
+        "a mass function is written with `P`",
+        r"write `P(\1 = \2)`",
     ),
     (
         r"\b[Mm](?:_[A-Z]\w*|_\{[A-Z]\w*\}|(?=['′]*\(t\)))['′]*\(\w+\)",
@@ -120,6 +137,22 @@ _HABITS = (
         "the condition comes first",
         "write `let X = if D = 6 then 5 else 0`",
     ),
+    (
+        r"\\(?:begin\{)?[pb]?matrix\b.*|^\w+ *= *\[ *\[.*",
+        "a matrix is read only as a list of rows, inside a draw",
+        "write `W[0..] ~ markov({1, 2}, [[0.9, 0.1], [0.5, 0.5]])`; a table of values is `X ~ {0: 1/3, 1: 2/3}`",
+    ),
+    (
+        r"^(?:\\(?:bar|overline) *\{?([A-Z])\}?|([A-Z])\u0304) *(?:~|∼|\\sim\b|=(?=.*[+/]))",
+        "a name that is drawn or defined cannot have a bar",
+        r"call it `\1\2bar`; the mean of a family of numbers needs no definition",
+    ),
+    (
+        r"\b(?:b\([^(),;]+[,;][^(),;]+,[^(),;]+\)|(?:[dpq](?:binom|norm|pois|geom|exp)|[a-z]+[pc]df|invNorm)\()",
+        "a distribution is no function",
+        "draw a variable, and ask about it: `X ~ binomial(10, 0.3); P(X = 3); P(X <= 3); quantile(X, 0.9)`",
+    ),
+    (r"^(?i:check) .*(?:[~∼]|\\sim) *\d*\.\d+$", "a tilde does not mean approximately", "write `≈`"),
     (r"= *_{2,}\.?$", "a blank cannot be read", "to ask for a value, write `= ?` or nothing"),
 )
 
@@ -142,7 +175,7 @@ def reword(error: SymprobError, statement: Span | None) -> None:
             first, last = start + found.start(), start + found.end()
             if first < place.end and place.start < last:
                 first += len(found[0]) - len(found[0].lstrip())
-                error.message, error.hint, error.readings, error.hinted = message, hint, (), ()
+                error.message, error.hint, error.readings, error.hinted = message, found.expand(hint), (), ()
                 error.span, error.args = Span(source, first, last), (message,)
                 return
 

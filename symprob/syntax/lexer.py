@@ -50,6 +50,12 @@ _BRACED_ARRAY = regex(  # the older way to write `cases`
 _SPACED_SIGN = regex(  # LaTeX's `~` is a space. Round a sign that no event follows, it cannot be `not`
     r"~(?<!~~)(~{0,9}) *&?(?:[=<>≤≥≈+]|\\(?:[lg]eq?|approx|sim|in))&? *~\1(?!~)"
 )
+_IID = r"(?i:iid|i\.i\.d\.?)"
+_DRAWN_IID = regex(  # each way to write it before a distribution, whose draws are independent anyway
+    rf"(?:(?<=[\w\]}}] )(?:(?:are +)?{_IID}(?: *(?:~|∼|\\sim\b))?|(?:~|∼|\\sim\b) *{_IID})(?= )"
+    rf"|\\(?:overset|stackrel)\{{(?:\\\w{{1,9}}\{{{_IID}\}}|{_IID})\}}\{{\\sim\}})"
+    r"(?= *(?!draws)(?:\{|[\w\\{}]{1,30} ?[(\[]))"
+)
 _ENDS = ("NAME", "CLOSE")  # of a case, before a full stop
 _COMMAND_NAMES = {
     "Pr": "P",
@@ -69,6 +75,8 @@ def tokens(source: Source) -> Iterator[Token]:
         plain = _UNDERSET.sub(_as_a_subscript, _MARKED_LABEL.sub(_without_its_mark, plain))
     if "{array}" in plain:
         plain = _BRACED_ARRAY.sub(lambda found: r"\begin{cases}".ljust(len(found[0])), plain)
+    if "iid" in plain.lower().replace(".", ""):
+        plain = _DRAWN_IID.sub(lambda found: "~".ljust(len(found[0])), plain)
     plain = _SPACED_SIGN.sub(lambda found: found[0].replace("~", " "), plain)
     spelled = _with_cases(_spelled(source, plain)) if "cases}" in plain else _spelled(source, plain)
     return _without_markup(spelled) if "\\" in plain or "$" in plain else spelled

@@ -9,7 +9,7 @@ from typing import cast
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.inference.decide import decide
-from symprob.inference.decision import Decision
+from symprob.inference.decision import Decision, Proof
 from symprob.inference.engine import Engine, Unsupported
 from symprob.inference.evaluate import Evaluator, Symbols
 from symprob.inference.propositions import CrossProduct, Evaluation, Proportion, SameChoice, Step, running_in
@@ -49,6 +49,7 @@ from symprob.teaching.check.rounding.tolerance import (
     lone_literal,
     numbered,
 )
+from symprob.teaching.check.tail_inequalities import tail_inequality
 
 _UNCLEAR = (
     "`∝` runs over what is left of the bar in the first line, and it is not clear whether the other mentions of that "
@@ -283,6 +284,8 @@ def _as_written(engine: Engine, step: Step) -> Decision[Evaluation]:
     if isinstance(step, Proportion) and not step.running:
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
         return _undecided(UnclearProportion(reason))
+    if tail_inequality(engine, step):
+        return Decision("proved", Proof("numbers", is_general=False))
     return (None if engine.has_tables else proved_pointwise(engine, step)) or decide(engine, step)
 
 

@@ -39,6 +39,8 @@ def rules_of_moments(engine: Engine, step: Step, rests_on: str, is_true: _IsTrue
     changed = [without_lets(engine.model, each) for each in (before ^ after) - _stated(engine)]
     if step.link in ("<", "<=", ">", ">=") and changed:
         small, large = step.sides if step.link[0] == "<" else step.sides[::-1]
+        if isinstance(small, Prob) and isinstance(large, Prob):
+            return ["monotone" if rests_on == "nothing" else "given"]
         if found := _of_a_tail(engine, small, large, is_true) or _of_an_inequality(changed, rests_on):
             return [found]
     found_rules = list(dict.fromkeys(_of_an_equation(changed))) if step.link == "=" else []

@@ -19,6 +19,7 @@ from symprob.teaching.check.feedback import advice, are_fixed, drift_notes, why_
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.mistakes import diagnose
 from symprob.teaching.check.rules import rules_of
+from symprob.teaching.check.tail_inequalities import tail_inequality
 
 _WHERE_NO_LAW_FITS = (["given"], ["axioms"])
 
@@ -95,6 +96,8 @@ def _rules(engine: Engine, judged: Judged) -> list[str] | None:
 
         return rules_of_entropy(judged.step, rests_on)
     with suppress(Undecided), budget.allow(Share.RULES):
+        if inequality := tail_inequality(engine, step):
+            return [inequality]
         if not engine.has_distributions and type(step) is Step and any(map(has_probability, step.sides)):
             from symprob.teaching.check.moment_rules import rules_of_moments
 
