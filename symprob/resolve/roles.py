@@ -6,6 +6,7 @@ Terms are built from left to right. Whatever could then depend on the order of f
 from collections.abc import Sequence
 from dataclasses import replace
 
+from symprob.deferred import regex
 from symprob.errors import NamingError
 from symprob.model.names import canonical, family_of, folded
 from symprob.model.terms import Alias, RandomVar, ValueSymbol
@@ -24,6 +25,7 @@ from symprob.syntax import ast
 
 _RANDOM = frozenset([Position.EVENT, Position.MEMBER])
 _MOST_PRIMES = 9  # on the name of a value, as in `n''`
+_A_DENSITY_OPENS = regex(r"\b[fF]_\{?([A-Z]\w*)\}?(?:\\left)?\( *$")
 _AS_A_NUMBER = frozenset([Position.COMPARED, Position.AVERAGED, Position.DEFINING])
 
 
@@ -502,6 +504,10 @@ def _as_variable(use: Use, variable: Variable) -> str:
 
 def _value_or_variable(use: Use, variable: Variable) -> NamingError:
     written, whole = use.name.span.text, _as_variable(use, variable)
+    source, start, _ = use.name.span
+    if density := _A_DENSITY_OPENS.search(source.text, max(start - 40, 0), start):
+        message = f"`{written}` stands for the values of `{whole}`, and this function takes those of `{density[1]}`"
+        return NamingError(message, use.name.span, readings=[density[1].lower()])
     message = f"`{written}` may be the variable `{whole}`, or each of its values"
     hint = "" if use.key.endswith("[]") else f"for each value, start the line with `for {use.key} in {whole}:`"
     return NamingError(message, use.name.span, hint, [whole])

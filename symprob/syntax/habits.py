@@ -153,6 +153,8 @@ _HABITS = (
         "draw a variable, and ask about it: `X ~ binomial(10, 0.3); P(X = 3); P(X <= 3); quantile(X, 0.9)`",
     ),
     (r"^(?i:check) .*(?:[~∼]|\\sim) *\d*\.\d+$", "a tilde does not mean approximately", "write `≈`"),
+    (r"\b(\d+)\{,\}(\d+)\b", "a number cannot hold a comma", r"write `\1\2` or `\1.\2`"),
+    (r"\b([^\W\d]\w*)\^\{?\*\}?", "a star is no part of a name", r"call it `\1star`"),
     (r"= *_{2,}\.?$", "a blank cannot be read", "to ask for a value, write `= ?` or nothing"),
 )
 
