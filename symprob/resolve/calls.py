@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -56,6 +57,7 @@ _WHOLE_PART_SIGNS = ("⌊", "⌈", r"\lfloor", r"\lceil")
 CHOICES = ("map", "mle")
 ENTROPIES = ("entropy", "information", "H", "I")
 OVER_EVENTS = frozenset(name for each in FUNCTIONS.values() if each.takes_events for name in each.spellings)
+HOLD_FOR_EACH = (ast.Call, ast.Comparison, ast.Conjunction)  # the events in which a list means all its members
 _MOST_READINGS = 3  # variables that `p(1)` is shown to be about
 _ALSO_PARAMETERS = ("φ", "ϕ", "phi", "Φ", "Phi", "Γ", "Gamma")
 _MAY_NAME_NUMBERS = ("sin", "cos", "tan", "φ", "Φ", "Γ")  # as `φ(p)` is then a product
@@ -79,10 +81,14 @@ def is_of_events(call: ast.Call) -> bool:
 def listed_items(scope: Scope, call: ast.Call) -> ast.Exprs:
     """What stands in a function's brackets. In a list, a bare family is all its members."""
     function = function_called(call.name.text)
-    if not function or function.arity is not None:
-        return call.group.items
-    inner = None if function.takes_events else _bracketed_list(call)
-    return with_members(scope, (inner or call.group).items)
+    return with_members(scope, unbracketed(call).items) if function and function.arity is None else call.group.items
+
+
+def unbracketed(call: ast.Call) -> ast.Group:
+    """The call's brackets, with `X, Y` for the `[X, Y]` of `max([X, Y])`."""
+    function = function_called(call.name.text)
+    inner = _bracketed_list(call) if function and function.arity is None and not function.takes_events else None
+    return replace(call.group, items=inner.items) if inner else call.group
 
 
 def _bracketed_list(call: ast.Call) -> ast.Group | None:
@@ -386,15 +392,13 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
             _refuse_new_factor(scope, expr)
         require_arguments(expr, len(arguments), function.arity, function.hint)
         return arguments
-    _refuse_list_taken_inside(scope, expr)
+    refuse_unclear_lists(expr, lambda part: any(bare_families(scope, part)))
     if function.name == "count" and arguments[1:] and expr.name.span.text.startswith("1"):
         raise not_one_event(expr.span)
     if function.name in ("or", "count"):
-        _refuse_bracketed_events(expr)
         refuse_faces_listed_apart(scope, expr, arguments)
     if not function.takes_events:
         _refuse_possible_product(scope, expr)
-        _refuse_list_in_a_probability(expr)
         refuse_thousands((_bracketed_list(expr) or expr.group).items)
     if len(arguments) == 1 and function.name != "count":  # `count(A)` is the indicator of one event
         _refuse_namesake_of_a_family(scope, expr)
@@ -409,6 +413,17 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
     if not arguments and function.empty is None:
         raise ModelError(f"an empty list has no {function.written}", expr.span, "check the ends of its range")
     return arguments
+
+
+def refuse_unclear_lists(call: ast.Call, has_a_bare_family: Callable[[ast.Expr], bool]) -> None:
+    """Refuses a function of a list that may take other items than it seems to, whether or not its length is known."""
+    if (function := function_called(call.name.text)) is None or function.arity is not None:
+        return
+    _refuse_list_taken_inside(call, has_a_bare_family)
+    if function.name in ("or", "count"):
+        _refuse_bracketed_events(call)
+    if not function.takes_events:
+        _refuse_list_in_a_probability(call)
 
 
 def _label_or_number(scope: Scope, expr: ast.Expr) -> Term:
@@ -542,11 +557,11 @@ def _refuse_list_in_a_probability(expr: ast.Call) -> None:
                 raise NotationError("this may be one probability for each member, or one of all", whole, hint, readings)
 
 
-def _refuse_list_taken_inside(scope: Scope, expr: ast.Call) -> None:
+def _refuse_list_taken_inside(expr: ast.Call, has_a_bare_family: Callable[[ast.Expr], bool]) -> None:
     """Refuses `sum(max(X[1..3], 0))`, where the inner function may take the whole list, or each member in turn."""
     if len((_bracketed_list(expr) or expr.group).items) != 1:
         return
-    is_a_list = any(families_in(expr.group)) or any(bare_families(scope, expr.group))
+    is_a_list = any(families_in(expr.group)) or has_a_bare_family(expr.group)
     for inner in ast.walk(expr.group):
         if not isinstance(inner, ast.Call) or len((_bracketed_list(inner) or inner.group).items) < 2:
             continue
@@ -556,7 +571,7 @@ def _refuse_list_taken_inside(scope: Scope, expr: ast.Call) -> None:
         message = f"this `{inner.name.text}` may take each member in turn, or all of them at once"
         if is_a_list and _is_compared_with_its_members(expr.group.items[0], inner):
             continue
-        if is_a_list and (family or any(bare_families(scope, inner.group))):
+        if is_a_list and (family or has_a_bare_family(inner.group)):
             hint = "for each in turn, use an index, as in `sum_i W[i] max(X[i], 0)`; for all, write `max(max(X), 0)`"
             raise NotationError(message, expr.span, hint)
         if family:
@@ -565,7 +580,7 @@ def _refuse_list_taken_inside(scope: Scope, expr: ast.Call) -> None:
             readings = [each, item] if function_name(expr) in ("sum", "prod") else [item]
             hint = "" if len(readings) > 1 else "for one term each, list them"
             raise NotationError(message, expr.span, hint, readings)
-        if any(bare_families(scope, inner.group)):
+        if has_a_bare_family(inner.group):
             hint = "for one term each, use an index, as in `sum_i max(X[i], 0)`"
             raise NotationError(message, expr.span, hint, [expr.group.items[0].span.text])
 
@@ -659,14 +674,17 @@ def events(scope: Scope, items: ast.Exprs) -> Term:
     for item in items:
         if isinstance(item, ast.Number) and len(items) > 1:
             refuse_decimal_comma(items[0].span.to(items[-1].span))
-        if not isinstance(item, (ast.Call, ast.Comparison, ast.Conjunction)) and any(families_in(item)):
-            shown = item.span.text
-            raise NotationError(
-                "this may mean all of them, or any", item.span, readings=[f"all({shown})", f"any({shown})"]
-            )
+        if not isinstance(item, HOLD_FOR_EACH) and any(families_in(item)):
+            raise all_or_any(item.span)
     for first, second in pairwise(items):
         _doubt_shared_bounds(scope, first, second)
     return all_of(spread(scope, items, scope.event))
+
+
+def all_or_any(event: Span) -> NotationError:
+    """The error for a list under `not` or `or`, which need not hold for each member."""
+    readings = [f"all({event.text})", f"any({event.text})"]
+    return NotationError("this may mean all of them, or any", event, readings=readings)
 
 
 def _doubt_shared_bounds(scope: Scope, first: ast.Expr, second: ast.Expr) -> None:

@@ -13,12 +13,13 @@ from symprob.model.terms import FALSE, Calculus, Const, DummyVariable, Indexed, 
 from symprob.model.transitions import MarkovChain
 from symprob.model.unparse import Unparsed
 from symprob.resolve import new_names
-from symprob.resolve.calls import plain_event
+from symprob.resolve.calls import plain_event, refuse_unclear_lists
 from symprob.resolve.chain_statements import is_endless_range
 from symprob.resolve.chain_terms import whole_time
 from symprob.resolve.chain_totals import total_at, written_out
 from symprob.resolve.comparisons import labelled
 from symprob.resolve.endless_sums import written_limits
+from symprob.resolve.families import bare_families
 from symprob.resolve.lists import (
     THROUGH_A_LENGTH,
     at_one_index,
@@ -99,6 +100,8 @@ def with_times_read(scope: Scope, root: _N) -> _N:
     if any(chain.may_have_more for chain in model.chains.values()):
         for part in nodes:
             _refuse_unnamed_start(scope, part)
+    for call in (node for node in nodes if members and isinstance(node, ast.Call)):
+        refuse_unclear_lists(call, lambda part: any(bare_families(scope, part)))
     return ast.rebuilt(root, _OpenRanges(scope, nodes).read) if members else root
 
 

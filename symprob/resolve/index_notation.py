@@ -20,7 +20,9 @@ from symprob.model.terms import Const, Param
 from symprob.model.variables import Kind
 from symprob.records import fields_only
 from symprob.resolve import calls
+from symprob.resolve.index_uses import values_or_members
 from symprob.resolve.lists import THROUGH_A_LENGTH, listed_parts, over_a_length
+from symprob.resolve.lookup import variable_named
 from symprob.resolve.new_names import fresh_indices, letters
 from symprob.resolve.numbered_values import with_plain_values
 from symprob.resolve.open_dots import OpenDots
@@ -227,7 +229,9 @@ class _Notation:
         binds = list(ast.bound_by(node) if isinstance(node, ast.Aggregate | ast.Loop | ast.ForAll) else ())
         self._outer += binds
         is_called = isinstance(node, ast.Call) and not self._member(node.name)
-        node = replace(node, group=self.read(node.group)) if is_called else ast.with_parts(node, self.read)
+        if is_called:
+            calls.refuse_unclear_lists(node, lambda part: any(map(self._whole, listed_parts(part))))
+        node = replace(node, group=self.read(calls.unbracketed(node))) if is_called else ast.with_parts(node, self.read)
         del self._outer[len(self._outer) - len(binds) :]
         found = self._in_one_form(node)
         ends = (ends_of(part) for part in (found, *ast.parts_under(found)) if isinstance(part, ast.Each))
@@ -351,6 +355,9 @@ class _Notation:
 
     def _events(self, items: ast.Exprs) -> ast.Exprs:
         """Among events, only the values of a family of variables may go without a range: `P(c | x)`."""
+        for item in (it for it in items if not isinstance(ast.lone(it), (_Several, ast.Group, *calls.HOLD_FOR_EACH))):
+            if any(isinstance(part, _Several) for part in listed_parts(item)):
+                raise calls.all_or_any(item.span)
         return tuple(self._item(it, bare=self._is_a_vector(it)) for it in map(self._up_to_its_exponent, items))
 
     def _up_to_its_exponent(self, item: ast.Expr) -> ast.Expr:
@@ -440,6 +447,9 @@ class _Notation:
             yield name, [(self._end(first), self._end(last))]
             return
         if isinstance(index, ast.Name):
+            variable = variable_named(self._scope, index)
+            if variable and self._scope.model.variables[variable].kind is Kind.NUMBER:
+                raise values_or_members(index, variable)
             yield index.text, [self._extent(index.text, body, index.span)]
             return
         links = set(index.operators) if isinstance(index, ast.Comparison) else {""}

@@ -235,3 +235,9 @@ def member_numbers(scope: Scope, index: ast.Name, body: ast.Node) -> list[int]:
         hint = f"declare `var {index.text.capitalize()}` above, or give bounds, as in `sum_{{{index.text}=1}}^{{3}}`"
         raise NamingError(f"it is not clear what `{index.text}` ranges over", index.span, hint)
     return list(ranges.pop())
+
+
+def values_or_members(index: ast.Name, variable: str) -> NamingError:
+    """The error for an index with no range that picks members, and is named after a variable."""
+    message = f"`{index.text}` may range over the values of `{variable}`, or over all the members"
+    return NamingError(message, index.span, f"write `{index.text} in {variable}` under the sign, or give bounds")

@@ -8,6 +8,7 @@ from symprob.maths.numbers import is_integer
 from symprob.model.functions import function_called
 from symprob.model.names import member
 from symprob.resolve.endless_sums import written_limits
+from symprob.resolve.families import bare_families
 from symprob.resolve.lists import at_one_index, families_in, known_whole_number, length_of, over_a_length
 from symprob.resolve.scope import RANDOM_SUM_HINT, Scope
 from symprob.syntax import ast
@@ -66,6 +67,8 @@ def _over_a_list(scope: Scope, call: ast.Call, indices: set[str]) -> ast.Expr:
     if others or not isinstance(ends, ast.IntegerRange) or _length_in(scope, ends.last) in (None, *indices):
         return call
     if any(each.group.items != (ends,) or each.name.text in scope.model.chains for each in lists):
+        return call
+    if any(bare_families(scope, item)):  # which would run in step with a list of known length only
         return call
     first, lengths, terms = known_whole_number(scope, ends.first), _values(scope, ends.last, lists[0].name.text), []
     for number in range(first, lengths[-1] + 1):

@@ -13,6 +13,7 @@ from symprob.resolve.lists import is_a_random_family, plain_name
 from symprob.resolve.lookup import exactly
 from symprob.resolve.scope import Scope
 from symprob.syntax import ast
+from symprob.syntax.printer import to_text
 
 A_BAR = regex("\\\\bar|\\\\overline|[\u0304\u0305ĀĒĪŌŪȲḠ]")
 
@@ -67,15 +68,27 @@ class RankedMembers(NamedTuple):
 
 def refuse_sample_mean(scope: Scope, barred: ast.Expr, operand: ast.Expr) -> None:
     """As a number, the `\\bar{X}` or `\\bar{X}_3` of three trials is more likely their mean than a complement."""
-    name = plain_name(scope, ast.lone(operand)) if A_BAR.search(barred.span.text) else None
-    if name is None:
+    if not A_BAR.search(barred.span.text):
         return
-    known, variables = exactly(scope, name), scope.model.variables
-    if known is None and (is_a_random_family(scope, name.text) or name.text in scope.model.families.by_name):
+    model, name = scope.model, plain_name(scope, operand := ast.lone(operand))
+    known = name and exactly(scope, name)
+    if name is None and isinstance(operand, ast.Call) and operand.name.text in model.chains:  # at an unknown time
+        known = to_text(operand)
+    if name and known is None and (is_a_random_family(scope, name.text) or name.text in model.families.by_name):
         readings = [f"mean({name.text})"]
-    elif (found := re.fullmatch(r"(\D+)(\d+)", known or "")) and int(found[2]) > 1 and f"{found[1]}1" in variables:
-        readings = [f"mean({found[1]}[1..{found[2]}])"]
-        readings += [f"(not {known})"] if known in variables and variables[known].kind is not Kind.NUMBER else []
+    elif known and (sample := _sample_up_to(scope, known)):
+        is_a_number = known in model.variables and model.variables[known].kind is Kind.NUMBER
+        readings = [f"mean({sample})"] if is_a_number else [f"mean({sample})", f"(not {known})"]
     else:
         return
     raise NotationError("this bar may be a sample's mean, or a complement", barred.span, readings=readings)
+
+
+def _sample_up_to(scope: Scope, member: str) -> str:
+    """`X[1..3]` for `X3`, and `X[1..n]` for `X[n]`. Empty for a first member, and for one that an index picks."""
+    if not (found := re.fullmatch(r"(\D+)(\d+)|(\w+)\[(\w+)\]", member)):
+        return ""
+    model, family, last = scope.model, found[1] or found[3], found[2] or found[4]
+    is_a_family = f"{family}1" in model.variables or family in model.chains or family in model.families.by_name
+    is_a_size = last in model.families.sizes or (family in model.chains and last not in scope.bound)
+    return f"{family}[1..{last}]" if is_a_family and last not in ("0", "1") and (found[2] or is_a_size) else ""

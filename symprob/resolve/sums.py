@@ -72,6 +72,7 @@ from symprob.resolve.index_uses import (
     subscripted_by,
     the_only,
     values_compared_with,
+    values_or_members,
     variable_of_index,
     variables_compared_with,
 )
@@ -355,9 +356,7 @@ def _refuse_repeats(scope: Scope, turns: Sequence[Binding], span: Span) -> None:
 def _refuse_other_members(scope: Scope, index: ast.Name, variable: str, body: ast.Expr) -> None:
     """`sum_i X_i` is over the members of X, or over the values of a variable I. They must be the same."""
     if set(member_numbers(scope, index, body)) != set(scope.facts.attained(variable)):
-        message = f"`{index.text}` may range over the values of `{variable}`, or over all the members"
-        hint = f"write `{index.text} in {variable}` under the sign, or give bounds"
-        raise NamingError(message, index.span, hint)
+        raise values_or_members(index, variable)
 
 
 def _bounds(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[ast.Expr, list[Meaning] | str | None]:

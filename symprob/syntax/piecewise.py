@@ -128,7 +128,8 @@ def _mass_of(statement: ast.Statement) -> ast.Name | None:
         case ast.Piecewise(head):
             pass
         case ast.Relation(ast.Comparison((head, formula), ("=",))) if _is_a_plain_formula(formula):
-            if not isinstance(_equation_in(head)[1], ast.Number):
+            value = _equation_in(head)[1]
+            if not isinstance(value.operand if isinstance(value, ast.Prefix) else value, ast.Number):
                 return None
         case ast.Loop(
             index, ast.IntegerRange() | ast.Group("{"), (ast.Relation(ast.Comparison((head, formula), ("=",))),), True
