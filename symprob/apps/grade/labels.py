@@ -14,6 +14,7 @@ Atoms: TypeAlias = tuple[str, ...]  # `2.08(a)` is ("2", "8", "a")
 CounterKind: TypeAlias = Literal["arabic", "letter", "roman"]
 
 LOOSE = "a"  # the shape of a letter without its bracket or point, which may also be a name
+ANSWER_TO = "answer"  # the shape of `Answer 2:`
 
 _ALPHABETS = ("abcdefghijklmnopqrstuvwxyz", "абвгдежзик", "αβγδεζ", "가나다라마바")
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
@@ -39,6 +40,7 @@ _WORDED = {
     ),
 }
 _SOLUTION_TO = re.compile(rf"(?i)(?P<word>{_SOLUTION})\s(?P<id>{_WITH_PART})[.:)]*\s*$")
+_ANSWER_TO = re.compile(rf"(?i){_SOLUTION}\.? ?(?P<id>(?!0){_WITH_PART}) ?(?::-?|\))(?!\d)")
 _BEFORE_A_LABEL = re.compile(
     rf"(?i)(?:(?:final )?{_SOLUTION}|for|in|correction to|going back to)\s?[:.]?\s(?=\(?{_COUNTER}\)|part\b|{_PROBLEM})"
 )
@@ -161,6 +163,8 @@ def _first_label(
             return _worded(role, found), start[found.end() :]
     if is_prominent and (found := _SOLUTION_TO.match(text)):
         return _worded("problem", found), ""
+    if found := _ANSWER_TO.match(text):
+        return Label(atoms_of(found["id"]), "", ANSWER_TO), text[found.end() :]
     if found := _BARE.match(start):
         written, rest = found["closed"] or found["id"] or found["glued"], start[found.end() :]
         is_an_answer = bool(before) and written[0].isdecimal() and (not rest.strip() or "." in written)

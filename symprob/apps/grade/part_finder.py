@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
-from symprob.apps.grade.labels import LOOSE, Atoms, Counter, CounterKind, Label, atoms_of, counter_of
+from symprob.apps.grade.labels import ANSWER_TO, LOOSE, Atoms, Counter, CounterKind, Label, atoms_of, counter_of
 from symprob.apps.grade.own_words import ALIKE, PartStatements, Statements, announces_a_claim, heads_the_work
 from symprob.apps.grade.phrasing import sentences_in
 from symprob.apps.grade.rows import TextRow
@@ -17,6 +17,8 @@ from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, share_of, ste
 
 _A_PARAGRAPH = 15  # words
 _A_QUESTION = 4  # content words; a doubt about an answer has fewer
+_INDENT = 1  # that may be by chance
+_MOST_STEPS = 3  # that are taken to match the number of parts by chance
 _LONGEST_LABEL = 60  # characters
 _SAYS_SOMETHING = re.compile(rf"[^\s.,:;*_•●#>=–—{BREAK}-]")
 _MAY_ANSWER = re.compile(r"[\d=]|\b(?i:yes|no|not)\b")
@@ -71,6 +73,7 @@ class _Run:
     has_asked: bool = False  # it holds a question
     is_asked_in_code: bool = False
     has_a_statement: bool = False
+    has_a_sublist: bool = False
     is_joined: bool = False  # its statement is in one row with that of the run before
 
 
@@ -129,8 +132,9 @@ def _doubt_the_empty(stretches: Sequence[PartRows], is_whole: bool) -> None:
     worked = [each for each in stretches if each.has_work and each.is_labelled]
     is_orderly = all(each.is_sure and not each.is_repeated and not each.again for each in worked)
     last = max((each.rows[0].line for each in worked), default=0)
-    numbered = [row for each in worked for row in each.rows if row.result or NUMBER.search(row.text)]
-    is_all_last = len(worked) == 1 and len(numbered) > 1 and not numbered[0].labels
+    answered = [each for each in worked if each.questions]
+    below = (row for each in answered for row in each.rows[1:] if row.result or NUMBER.search(row.text))
+    is_all_last = len(answered) == 1 and len(list(below)) > 1
     for each in (each for each in stretches if each not in worked):
         is_passed_over = each.is_labelled and any(row.line < last for row in each.rows)
         each.may_be_answered |= not (is_orderly and (is_whole or is_passed_over)) or (is_passed_over and is_all_last)
@@ -212,6 +216,9 @@ class _Walk:
         wanted: CounterKind = next((path[0].kind for path in self.paths.values() if path), "letter")
         self.kind = self._kind_of_parts(wanted)
         self.is_by_place = self.kind != wanted and list(problem.statements) != [""]
+        places = [counter.place for each in self.counters for counter in each if counter.kind == self.kind]
+        is_one_for_each = places == [path[0].place for path in self.paths.values() if len(path) == 1]
+        self.is_counted_alike = is_one_for_each and (self.kind != "arabic" or len(places) > _MOST_STEPS)
         self.found = [_Run(is_opened=False)]
 
     def _kind_of_parts(self, wanted: CounterKind) -> CounterKind:
@@ -243,7 +250,9 @@ class _Walk:
             first = next((place for place, each in enumerate(row.labels) if each.role == "problem"), 0)
             for label in () if found else row.labels[first:]:
                 atoms = () if at and label.shape in steps else label.atoms
-                if opener and (at == 0 or label.role == "problem" or len(atoms) > 1 or label.shape == opener.shape):
+                if label.shape == ANSWER_TO and label.stem in (self.own, self.section.stem):
+                    atoms = atoms[len(label.stem) :]
+                elif opener and (at == 0 or label.role == "problem" or len(atoms) > 1 or label.shape == opener.shape):
                     starts = (
                         self.section.stem,
                         opener.stem,
@@ -274,7 +283,7 @@ class _Walk:
             several = list(dict.fromkeys(filter(None, map(self.wordings.part_of, sentences_in(statement)))))
             stated = self.wordings.part_of(statement) if len(several) < 2 else None
             is_set_again = not own and not self.found[-1].path
-            if (path := self._labelled(counters)) is not None:
+            if (path := self._labelled(counters)) is not None and (stated or not self._is_in_a_sublist(row, path)):
                 self._open(path, stated)
             elif len(several) > 1 and not self.found[-1].path and not any(map(self._is_answered, several)):
                 self.found += (_Run(part=part, has_a_statement=True, is_joined=part != several[0]) for part in several)
@@ -334,6 +343,14 @@ class _Walk:
                 path = (path[0], counter)
         return None if path == before else path
 
+    def _is_in_a_sublist(self, row: TextRow, path: tuple[Counter, ...]) -> bool:
+        """Whether the row is an item of a list that is indented in a part's work, and is lettered from the start."""
+        run = self.found[-1]
+        if not run.path or len(path) > 1 or not run.has_work or row.depth <= run.rows[0].depth + _INDENT:
+            return False
+        run.has_a_sublist |= path[0].place == 1 and len(_listed_before(self.found, len(self.found) - 1)) == 1
+        return run.has_a_sublist
+
     def _part_at(self, path: tuple[Counter, ...]) -> str | None:
         places = [counter.place for counter in path]
         return next((label for label, its in self.paths.items() if [each.place for each in its] == places), None)
@@ -353,7 +370,7 @@ class _Walk:
         if not path and before.path and not before.has_work and not before.has_a_statement:
             before.part = stated if self.is_by_place else before.part
             return  # the statement of the part that was just labelled
-        is_sure = not path or not self.is_by_place or stated == part
+        is_sure = not path or not self.is_by_place or stated == part or self.is_counted_alike
         if path and stated is not None and stated != part and self.is_by_place:
             part, is_sure = stated, True
         elif path and stated and stated != part and not any(self.paths[stated] == (*each,) for each in self.counters):

@@ -38,6 +38,11 @@ class Section:
     stem: Atoms = ()
     is_sure: bool = True  # of the problem that it was chosen for
 
+    @property
+    def is_worded(self) -> bool:
+        """Whether its label calls it a problem."""
+        return self.label is not None and self.label.role == "problem"
+
     def holds(self, other: "Section") -> bool:
         return self.start <= other.start and other.end <= self.end
 
@@ -120,7 +125,7 @@ class _Outline:
         self._of_parts = set(filter(self._heads_a_part, self.marked))
         self.marked = [at for at in self.marked if at not in self._of_parts]
         self.sections = self._without_inner_lists(list(self._sections()))
-        self.problems = [each for each in self.sections if each.label and each.label.role == "problem"]
+        self.problems = [each for each in self.sections if each.is_worded]
 
     def _statements_opened(self, row: TextRow) -> list[int]:
         """The problems whose statement starts in the row, perhaps after a title."""
@@ -171,7 +176,7 @@ class _Outline:
         known = {atoms_of(each.label)[-1:] for each in self._sheet}
         lists: dict[tuple[str, int, bool], list[Section]] = {}
         for each in sections:
-            if each.label and (each.label.role == "problem" or not self._is_plain(each)):
+            if each.label and not self._is_plain(each):
                 lists.setdefault(self._style(each), []).append(each)
         counting = (its for its in lists.values() if len(known & {each.stem[-1:] for each in its}) > 1)
         outer = [each for its in counting for each in its if len(self._stated_in(each)) < 2]
@@ -179,6 +184,14 @@ class _Outline:
         return [
             each for each in sections if not self._is_plain(each) or around.get(each.start) in (None, self._style(each))
         ]
+
+    @cached_property
+    def main_list(self) -> frozenset[Section]:
+        """The labelled sections that stand in no other, if they have most of the sheet's numbers and none twice."""
+        opened = [each for each in self.sections if each.label or self._opened[each.start]]
+        outer = [each for each in _outermost(opened) if each.label]
+        numbers, known = {each.stem for each in outer}, {atoms_of(each.label) for each in self._sheet}
+        return frozenset(outer if len(numbers) == len(outer) and 2 * len(numbers & known) > len(known) > 2 else ())
 
     def starts_a_list(self, section: Section, problem: SheetProblem) -> bool:
         """Whether it is the plain `1.` of a list under the problem's statement, which has no number."""
@@ -202,7 +215,7 @@ class _Outline:
     def further_problems(self, taken: Sequence[Section]) -> list[Section]:
         """Those that are labelled as problems, or as the `taken` ones are, with other numbers than these."""
         styles, numbers = {self._style(each) for each in taken if each.label}, {each.stem[-1:] for each in taken}
-        labelled = (each for each in self.sections if each in self.problems or self._style(each) in styles)
+        labelled = (each for each in self.sections if each.is_worded or self._style(each) in styles)
         return [each for each in labelled if each.stem[-1:] not in numbers]
 
     def has_work_outside(self, sections: Sequence[Section]) -> bool:
@@ -259,7 +272,7 @@ class _Outline:
 
     def _is_a_step(self, start: int, at: int, other: Label, inner: int) -> bool:
         """Whether the label counts the steps inside a problem, though it looks like the next problem's."""
-        if other.role or len(other.atoms) > 1 or not other.stem or self._opened[at]:
+        if other.role or len(other.atoms) > 1 or not other.stem or self._opened[at] or self.rows[at].labels[1:]:
             return False
         number, opener = int(other.atoms[0]), self.rows[start]
         if number not in (1, inner + 1) or (opener.is_titled and self.rows[at].is_titled and opener.labels):
@@ -315,8 +328,12 @@ class _Search:
         return self._evidence[section]
 
     @cached_property
+    def _ranked(self) -> list[Section]:
+        return sorted(self.outline.sections, key=self.evidence, reverse=True)
+
+    @property
     def best(self) -> Fraction:
-        return max(map(self.evidence, self.outline.sections), default=Fraction(0))
+        return self.evidence(self._ranked[0]) if self._ranked else Fraction(0)
 
     def _fit(self, section: Section) -> int:
         label, row = section.label, self.outline.rows[section.start]
@@ -328,7 +345,8 @@ class _Search:
         if label is None:
             return _UNLIKE
         if self.atoms in (section.stem, label.atoms):
-            return _EXACT if label.role or row.is_titled or len(label.atoms) > 1 else _BARE
+            is_firm = label.role or row.is_titled or len(label.atoms) > 1 or section in self.outline.main_list
+            return _EXACT if is_firm else _BARE
         shorter, longer = sorted((self.atoms, section.stem or label.atoms), key=len)
         return _ENDS_ALIKE if longer[-len(shorter) :] == shorter or label.atoms == self.atoms[-1:] else _UNLIKE
 
@@ -346,16 +364,26 @@ class _Search:
             return self._without_a_label()
         labelled = [each for each in self.outline.sections if self._fit(each) and not self._is_taken(each, searches)]
         labelled = [each for each in labelled if not self.outline.starts_a_list(each, self.problem)]
+        labelled = [each for each in labelled if not self._is_a_chapter(each, labelled)]
         borne_out = self._borne_out(labelled, searches)
         if not borne_out and not labelled:
             is_all_there_is = len(searches) == 1 and not self.outline.problems
             return [Section(0, len(self.outline.rows), is_sure=False)] if is_all_there_is else self._from_a_block()
         top = max(map(self._fit, borne_out), default=_UNLIKE)
-        best = [each for each in borne_out if self._fit(each) == top]
-        worded = [each for each in best if each in self.outline.problems]
-        best = [each for each in best if each in worded or not any(map(each.holds, worded))]  # but no chapter's title
+        fitting = (each for each in borne_out if self._fit(each) == top)
+        best = [replace(each, is_sure=False) if self._may_be_a_step(each) else each for each in fitting]
         rest = [*self._by_label_alone(labelled, borne_out), *self._solutions_apart(borne_out)]
         return _outermost([*best, *(each for each in rest if not any(b.holds(each) or each.holds(b) for b in best))])
+
+    def _may_be_a_step(self, section: Section) -> bool:
+        """Whether only a bare number opens it, which the file also uses for something else."""
+        is_bare = self._fit(section) == _BARE and not self.outline.opens_with(section, self.problem)
+        return is_bare and sum(each.label == section.label for each in self.outline.sections) > 1
+
+    def _is_a_chapter(self, section: Section, labelled: Sequence[Section]) -> bool:
+        """Whether its number only happens to fit, since `Problem` and that number stand inside it."""
+        inside = (each for each in labelled if section.start < each.start < section.end)
+        return not section.is_worded and any(each.is_worded and self._fit(each) == _EXACT for each in inside)
 
     def _borne_out(self, labelled: Sequence[Section], searches: Sequence["_Search"]) -> list[Section]:
         """The sections that have enough of the problem's words and numbers, with its label if any do."""
@@ -374,7 +402,7 @@ class _Search:
             return _SOME
         if self._fit(section) < _EXACT:
             return self.best
-        return max((self.evidence(each) for each in self.outline.sections if not each.holds(section)), default=_SOME)
+        return next((self.evidence(each) for each in self._ranked if not each.holds(section)), _SOME)
 
     def _solutions_apart(self, stated: Sequence[Section]) -> list[Section]:
         """Where the file numbers the problem in its own way, the later sections with that number."""
@@ -446,11 +474,8 @@ class _Search:
 
     def _is_inside_another(self, section: Section) -> bool:
         """Whether a bare label stands under a problem with another number, and so labels a step or a part of that."""
-        others = (each for each in self.outline.sections if each.label and each.start < section.start)
-        return self._fit(section) < _EXACT and any(
-            each.holds(section) and each.label and each.label.role == "problem" and not self._fit(each)
-            for each in others
-        )
+        others = (each for each in self.outline.problems if each.start < section.start)
+        return self._fit(section) < _EXACT and any(each.holds(section) and not self._fit(each) for each in others)
 
     def _has_another_statement(self, section: Section) -> bool:
         words = frozenset().union(*self.outline.stems[section.start : min(section.end, section.start + _ROWS_WEIGHED)])
@@ -470,7 +495,9 @@ class _Search:
         if not taken or not all(each.label for each in taken):
             return False
         unclaimed = [each for each in further if not any(other.holds(each) for other in taken)]
-        is_numbered_alike = all(len(each.stem) == len(self.atoms) for each in (*taken, *unclaimed))
+        unclaimed = [each for each in unclaimed if each.is_worded or not any(map(each.holds, taken))]
+        lengths = [{len(each.stem) for each in its} for its in (taken, unclaimed)]
+        is_numbered_alike = len(self.atoms) in lengths[0] and lengths[1] <= {len(self.atoms)}
         return is_numbered_alike and all(self.evidence(each) < _SOME * 2 for each in unclaimed)
 
 

@@ -161,5 +161,37 @@ def test_a_complement_in_words_is_no_step():
     assert statuses("Problem 2\n(a) P(Burnt)\n= 1 - Probability that it is fine\n= 1 - 0.91 = 0.09\n(b) 2/3") == "cc"
 
 
+def test_an_answer_may_bear_its_problems_number():
+    assert statuses(laid_out("Question {number}: {setup}\n\nSolution {number}:", "({letter})"), SHEET) == "cwwc"
+    assert statuses(laid_out("Ans {number})", "({letter})"), SHEET) == "cwwc"
+
+
+def test_an_indented_list_in_a_part_has_no_parts():
+    work = "(a) 0.09\n(b) Two things are needed:\n    (a) both, 0.4 * 0.15 = 0.06\n    (b) all\n0.06/0.09 = 2/3"
+    assert statuses(f"Problem 2\n{work}", name="work.txt") == "cc"
+
+
+def test_a_chapter_whose_number_ends_alike_is_no_problem():
+    assert (
+        statuses(f"# 7.2 Ovens and shots\n\n{SHOTS}\n\n" + laid_out("## Question {number}", "({letter})"), SHEET)
+        == "cwwc"
+    )
+
+
+def test_a_whole_list_of_the_problems_outweighs_their_words():
+    table = "Of 1100 tyres, 20 lasted under 4000 miles, 260 up to 9000 and 820 longer."
+    sheet = f'problem 1\n1/2\nproblem 2 "{table} How many last longest?"\n820\nproblem 3 "The same tyres."\n280/1100'
+    assert statuses("1. 1/2\n\n2. 820\n\n3. Tyres under 4000 miles and up to 9000: (20 + 260)/1100", sheet) == "ccc"
+
+
+def test_a_number_that_comes_with_each_part_counts_no_steps():
+    assert statuses(laid_out("", "{number}. ({letter})"), SHEET) == "cwwc"
+
+
+def test_parts_may_be_counted_in_another_way_that_steps_are_not():
+    assert statuses("Problem 2\n(i) 0.09\n(ii) 0.06/0.15 = 0.40") == "cw"
+    assert statuses("Problem 2\n1. 0.4 * 0.15 = 0.06\n2. 0.06 + 0.03 = 0.09") == "rr"
+
+
 def test_an_arrow_may_lead_from_arithmetic_to_its_value():
     assert statuses("Problem 2\n\n(a) 0.15 + 0.1 -> 0.25\n\n(b) 0.06/0.09 => 0.667") == "wc"
