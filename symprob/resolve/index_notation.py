@@ -450,7 +450,12 @@ class _Notation:
             variable = variable_named(self._scope, index)
             if variable and self._scope.model.variables[variable].kind is Kind.NUMBER:
                 raise values_or_members(index, variable)
-            yield index.text, [self._extent(index.text, body, index.span)]
+            extent = self._extent_under(node, index.text, body, index.span)
+            following = (ends for it in node.indices[1:] for _, ends in _ranges_in(replace(node, indices=(it,))))
+            if (ends := next(following, None)) and tuple(map(self._end, ends)) != extent:
+                hint = "give each index its own range, as in `sum_{i=2}^{n} sum_{j=2}^{n}`"
+                raise NotationError("this range may go with both indices, or only with the last", node.span, hint)
+            yield index.text, [extent]
             return
         links = set(index.operators) if isinstance(index, ast.Comparison) else {""}
         if not isinstance(index, ast.Comparison) or not any(links <= it for it in ({"<", "<="}, {">", ">="}, {"!="})):
@@ -460,8 +465,12 @@ class _Notation:
         names = [part.names[0] if part.names and part == Affine.of(part.names[0]) else "" for part in parts]
         own = [name for name in names if name in loose_names(body) and name not in self._scope.names.quantities]
         own = [name for name in own if name not in self._outer and name not in self._free] or own[:1]
+        known = {"", *self._outer, *self._free, *self._scope.names.quantities}
+        for name in (*(it for it in own if it in self._outer), *(it for it in names[1:-1] if it not in {*own, *known})):
+            hint = "give each index one range, as in `sum_{i=1}^{n} sum_{j=i+1}^{n}`"
+            raise NamingError(f"it is not clear what `{name}` ranges over", index.span, hint)
         for at in (at for at, name in enumerate(names) if name in own):
-            low, high = self._extent(names[at], body, index.span)
+            low, high = self._extent_under(node, names[at], body, index.span)
             if links == {"!="}:
                 other = parts[1 - at]
                 if parts[2:] or (not other.names and other.constant > low.constant + 1):  # it may be past the last
@@ -480,6 +489,11 @@ class _Notation:
         if (found := self._index(expr)) is None:
             raise ModelError(f"`{expr.span.text}` must be a whole number, or a size such as `n`", expr.span)
         return found
+
+    def _extent_under(self, node: ast.Aggregate, index: str, body: ast.Node, span: Span) -> tuple[Affine, Affine]:
+        """Its extent, up to any limit above the sign."""
+        low, high = self._extent(index, body, span)
+        return low, self._end(node.upper) if node.upper else high
 
     def _extent(self, index: str, body: ast.Node, span: Span) -> tuple[Affine, Affine]:
         """The range of an index that has none: that of the families which it picks from."""

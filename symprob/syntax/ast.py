@@ -511,7 +511,8 @@ def indices_of(node: Node) -> list[Expr]:
     """The indices that a sum, a set, an integral, a loop or a `for all` binds, without their ranges."""
     match node:
         case Aggregate(indices=indices) | SetBuilder(indices=indices):
-            return [each.operands[len(each.operands) == 3] if isinstance(each, Run) else each for each in indices]
+            runs = (each.operands if isinstance(each, Run) else (each,) for each in indices)
+            return [index for run in runs for index in run[1:-1] or run[:1]]  # the `i` and `j` of `1 <= i < j <= n`
         case ForAll(ranges):
             return [name for name, _ in ranges]
         case Loop(index) | Calculus(_, Name() as index):
