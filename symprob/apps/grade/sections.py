@@ -378,6 +378,7 @@ class _Search:
     def _may_be_a_step(self, section: Section) -> bool:
         """Whether only a bare number opens it, which the file also uses for something else."""
         is_bare = self._fit(section) == _BARE and not self.outline.opens_with(section, self.problem)
+        is_bare &= len(self.outline.rows[section.start].labels) == 1
         return is_bare and sum(each.label == section.label for each in self.outline.sections) > 1
 
     def _is_a_chapter(self, section: Section, labelled: Sequence[Section]) -> bool:
