@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from symprob.errors import ModelError, NamingError
 from symprob.model.chains import RunningTotal
 from symprob.model.names import family_of
 from symprob.resolve.chain_statements import EveryTime
 from symprob.resolve.kept_text import changed_names, open_names
+from symprob.resolve.lists import from_the_first_member
 from symprob.resolve.lookup import TRUTH
 from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Scope
@@ -29,6 +31,7 @@ def add_total(scope: Scope, target: ast.Expr, definition: ast.Expr, time: EveryT
     used = (*model.variables, *model.names.quantities, *model.chains.totals)
     if name.text in map(family_of, used) or name.text in ast.names_under(definition):
         raise ModelError(f"`{name.text}` is already in use, so this defines nothing", name.span, "use another name")
+    definition = ast.rebuilt(definition, partial(from_the_first_member, scope))
     undefined = open_names(model, definition, (time.name,))
     _refuse_time_in_a_factor(scope, definition, undefined, time.name)
     model.journal.put(model.chains.totals, name.text, RunningTotal(time.name, time.first, definition, undefined))

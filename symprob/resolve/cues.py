@@ -22,7 +22,8 @@ A_CALL = regex(  # a density, a function with no brackets, a statistic, a bracke
 AN_OBSERVED_LIST = regex(r"=\s*(?:(?:\\left)?[\[(]|[a-z]\[\d+\.\.)|[\])]\s*=\s*\w+\[")
 A_NUMBERED_VALUE = regex(r"_\{?[ijklm]\b")
 A_RANDOM_END = regex(r"(?:\.\.|\^|<=|≤)[ {]*[A-Z]")
-SHORTHANDS = (A_MASS_OR_DOTS, A_CALL, AN_OBSERVED_LIST, A_NUMBERED_VALUE, A_RANDOM_END)
+A_LEFT_OUT_START = regex(r"_ *\{[^}]{0,9}(?:[<≤⩽≦＜]|\\l)")
+SHORTHANDS = (A_LEFT_OUT_START, A_MASS_OR_DOTS, A_CALL, AN_OBSERVED_LIST, A_NUMBERED_VALUE, A_RANDOM_END)
 A_SHORTHAND = regex(  # it matches wherever one of those does, as a test holds, and is six times as quick as their union
     r"[^ -\]`-~\s∩∪∧∨¬≠≥⊥∈]|\.(?!\d)|<=|=\s*(?:[\[(\\]|\w+\[)|d(?:ots|\W*[/}])|[fF](?![a-z\[\d])"
     r"|sin|cos|tan|Phi|median|mode|\\bar|\\overline"

@@ -21,7 +21,7 @@ from symprob.model.variables import Kind
 from symprob.records import fields_only
 from symprob.resolve import calls
 from symprob.resolve.index_uses import values_or_members
-from symprob.resolve.lists import THROUGH_A_LENGTH, listed_parts, over_a_length
+from symprob.resolve.lists import THROUGH_A_LENGTH, is_from_the_start, listed_parts, over_a_length
 from symprob.resolve.lookup import variable_named
 from symprob.resolve.new_names import fresh_indices, letters
 from symprob.resolve.numbered_values import with_plain_values
@@ -84,11 +84,6 @@ def with_these_families(scope: Scope, statement: _S, families: dict[str, SizedFa
 def written_members(node: ast.Node) -> list[tuple[str, ast.Expr]]:
     """Each name with a subscript or a range in it, with that."""
     return list(filter(None, map(_subscripted, ast.walk(node))))
-
-
-def is_from_the_start(first: ast.Expr) -> bool:
-    """Whether it is the lower end that `x_{<i}` leaves out."""
-    return first.span.text.startswith(("<", "≤", "\\l"))
 
 
 def may_mention(names: Iterable[str], let: str) -> bool:

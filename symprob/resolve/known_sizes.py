@@ -15,8 +15,8 @@ from symprob.model.names import family_of
 from symprob.model.terms import LINKS, Const
 from symprob.model.variables import Origin
 from symprob.resolve.families import members_of
-from symprob.resolve.index_notation import is_from_the_start, with_these_families, written_members
-from symprob.resolve.lists import known_whole_number
+from symprob.resolve.index_notation import with_these_families, written_members
+from symprob.resolve.lists import is_from_the_start, known_whole_number
 from symprob.resolve.picks import Pick, affine_in, loose_names, mentions, substituted, written_out
 from symprob.resolve.scope import Scope
 from symprob.resolve.subscripts import INDEX_LETTERS, has_members

@@ -317,6 +317,21 @@ def at_one_index(item: ast.Expr, lists: Sequence[ast.Call], index: ast.Expr) -> 
     return ast.replaced(item, {id(each): replace(each, group=replace(each.group, items=(index,))) for each in lists})
 
 
+def is_from_the_start(first: ast.Expr) -> bool:
+    """Whether it is the lower end that `x_{<i}` leaves out, which the parser gives as 1."""
+    return first.span.text.startswith(("<", "≤", "⩽", "≦", "＜", "\\l"))
+
+
+def from_the_first_member(scope: Scope, node: ast.Node) -> ast.Node:
+    """`X[0..i - 1]` for `X_{<i}`, where X is a chain or a family that starts at 0. Any other node as it is."""
+    match node:
+        case ast.Call(name, ast.Group("[", (ast.IntegerRange(first) as ends,)) as group) if is_from_the_start(first):
+            chain, has_a_zero = scope.model.chains.get(name.text), scope.names.is_like_a_name(member(name.text, (0,)))
+            start = ast.whole(chain.first if chain else 0 if has_a_zero else 1, first.span)
+            return replace(node, group=replace(group, items=(replace(ends, first=start),)))
+    return node
+
+
 def length_of(ends: ast.IntegerRange) -> ast.Expr:
     """How many numbers the range has, unless it runs backwards."""
     if ends.first == ast.Number("1"):

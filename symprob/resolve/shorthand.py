@@ -13,7 +13,7 @@ from symprob.resolve import cues
 from symprob.resolve.applications import Applications, may_be_applied, names_alone, random_parts
 from symprob.resolve.brackets import Brackets
 from symprob.resolve.densities import Densities
-from symprob.resolve.lists import known_whole_number, plain_name
+from symprob.resolve.lists import from_the_first_member, known_whole_number, plain_name
 from symprob.resolve.lookup import exactly, is_known, variable_named
 from symprob.resolve.new_names import letters
 from symprob.resolve.observed_lists import with_lists_observed
@@ -55,6 +55,8 @@ def _written_out(scope: Scope, node: _N) -> _N:
         from symprob.resolve.numbered_values import with_plain_values
 
         node = with_plain_values(scope, node)
+    if cues.A_LEFT_OUT_START.search(node.span.text):
+        node = ast.rebuilt(node, partial(from_the_first_member, scope))
     if not node.span.text or cues.A_CALL.search(node.span.text):
         node = _with_calls_written_out(scope, node)
     if cues.AN_OBSERVED_LIST.search(node.span.text):
