@@ -366,14 +366,18 @@ class _Search:
         labelled = [each for each in labelled if not self.outline.starts_a_list(each, self.problem)]
         labelled = [each for each in labelled if not self._is_a_chapter(each, labelled)]
         borne_out = self._borne_out(labelled, searches)
-        if not borne_out and not labelled:
-            is_all_there_is = len(searches) == 1 and not self.outline.problems
+        is_all_there_is = len(searches) == 1 and not self.outline.problems
+        if not labelled and (not borne_out or (is_all_there_is and self._is_a_part(borne_out[0]))):
             return [Section(0, len(self.outline.rows), is_sure=False)] if is_all_there_is else self._from_a_block()
         top = max(map(self._fit, borne_out), default=_UNLIKE)
         fitting = (each for each in borne_out if self._fit(each) == top)
         best = [replace(each, is_sure=False) if self._may_be_a_step(each) else each for each in fitting]
         rest = [*self._by_label_alone(labelled, borne_out), *self._solutions_apart(borne_out)]
         return _outermost([*best, *(each for each in rest if not any(b.holds(each) or each.holds(b) for b in best))])
+
+    def _is_a_part(self, section: Section) -> bool:
+        """Whether its label is that of one of the problem's parts."""
+        return section.label is not None and section.label.atoms in map(atoms_of, self.problem.statements)
 
     def _may_be_a_step(self, section: Section) -> bool:
         """Whether only a bare number opens it, which the file also uses for something else."""

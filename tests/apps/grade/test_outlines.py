@@ -193,5 +193,10 @@ def test_parts_may_be_counted_in_another_way_that_steps_are_not():
     assert statuses("Problem 2\n1. 0.4 * 0.15 = 0.06\n2. 0.06 + 0.03 = 0.09") == "rr"
 
 
+def test_numbered_parts_are_no_problems_though_the_setup_is_left_out():
+    sheet = OVENS.replace("problem 2", "problem Ovens").replace("part a", "part 1").replace("part b", "part 2")
+    assert statuses(f"1. {A}\n2. {B}\n\n1. 0.4*0.15 + 0.6*0.05 = 0.09\n\n2. 2/3", sheet, "work.txt") == "cc"
+
+
 def test_an_arrow_may_lead_from_arithmetic_to_its_value():
     assert statuses("Problem 2\n\n(a) 0.15 + 0.1 -> 0.25\n\n(b) 0.06/0.09 => 0.667") == "wc"
