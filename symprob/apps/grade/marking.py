@@ -6,7 +6,7 @@ from symprob.apps.grade.formula_marks import formula_mark
 from symprob.apps.grade.loose_typing import has_a_tie
 from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.problem_work import ProblemWork, QuestionWork
-from symprob.apps.grade.reasons import false_reason
+from symprob.apps.grade.stated_reasons import false_reason
 from symprob.apps.grade.table_marks import table_mark
 from symprob.apps.grade.unanswered import unanswered_mark
 from symprob.apps.grade.value_marks import value_mark
