@@ -389,6 +389,8 @@ class _Walk:
         row, run, opener = self.rows[at], self.found[-1], self.rows[0]
         if _EXTRA.match(row.text) and not row.labels and self.topic.isdisjoint(["bonu", "extra"]):
             return True
+        if self._is_out_of_turn(at):
+            return True
         if not (run.may_answer or (run.is_opened and run.has_work and run.has_asked)):
             return False
         stems = stems_in(row.text)
@@ -407,6 +409,13 @@ class _Walk:
         if not is_a_question or len(asked) > 1 or (is_the_first and not run.is_opened):
             return False
         return share_of(stems_in(question), self.topic) < Fraction(4, 5)
+
+    def _is_out_of_turn(self, at: int) -> bool:
+        """Whether a number that goes on from no step heads the row's words, and so may be another problem's."""
+        kind, place = self.counters[at][0] if self.counters[at] else ("", 0)
+        if kind != "arabic" or place < 2 or len(stems_in(self.rows[at].text)) <= _A_QUESTION:
+            return False
+        return not any(Counter("arabic", place - 1) in each for each in self.counters[:at])
 
     def _may_answer(self, row: TextRow) -> bool:
         """Whether the row has a number that the problem does not give."""

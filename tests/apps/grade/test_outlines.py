@@ -198,5 +198,10 @@ def test_numbered_parts_are_no_problems_though_the_setup_is_left_out():
     assert statuses(f"1. {A}\n2. {B}\n\n1. 0.4*0.15 + 0.6*0.05 = 0.09\n\n2. 2/3", sheet, "work.txt") == "cc"
 
 
+def test_a_number_out_of_turn_ends_a_part():
+    other = "8. Trains are late on 12 days and buses on 30.\n\n0.4 * 0.3 = 0.12"
+    assert [statuses(f"2a. 0.09\n\n2b. {each}\n\n{other}") for each in ("", "2/3")] == ["cr", "cc"]
+
+
 def test_an_arrow_may_lead_from_arithmetic_to_its_value():
     assert statuses("Problem 2\n\n(a) 0.15 + 0.1 -> 0.25\n\n(b) 0.06/0.09 => 0.667") == "wc"
