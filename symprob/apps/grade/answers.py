@@ -70,7 +70,7 @@ def may_answer(candidate: Candidate, question: GradedQuestion) -> bool:
     value = candidate.value
     if value is not None and parameters(value):
         return candidate.is_alone or bool(candidate.name) or candidate.strength >= Strength.OFFERED
-    if not isinstance(question.query, Prob) or not is_rational(value) or 0 < value < 1:
+    if not question.asks_for_a_probability or not is_rational(value) or 0 < value < 1:
         return True
     is_a_count = value.denominator == 1 and value not in (0, 1) and not candidate.is_a_percentage
     is_set_apart = candidate.outline is not None or candidate.is_alone or candidate.is_in_code
@@ -111,7 +111,7 @@ def answer_among(
 
     `result` is what the work comes to, which serves where every value looks like a given.
     """
-    if isinstance(question.query, Prob) and any(_is_offered_between(each, 0, 1) for each in candidates):
+    if question.asks_for_a_probability and any(_is_offered_between(each, 0, 1) for each in candidates):
         candidates = [each for each in candidates if each.quantities or not _is_offered_between(each, 100, math.inf)]
     candidates = [each for each in candidates if not _is_the_opposite(each, candidates, question)]
     pool = [each for each in candidates if may_answer(each, question)]
@@ -137,7 +137,7 @@ def answer_among(
 def _is_the_opposite(found: Candidate, candidates: Sequence[Candidate], question: GradedQuestion) -> bool:
     """Whether it is said of the opposite event, beside its complement that is said of the event asked."""
     heading = question.heading
-    if not isinstance(question.query, Prob) or not is_rational(found.value) or not OPPOSITE.search(_caption(found)):
+    if not question.asks_for_a_probability or not is_rational(found.value) or not OPPOSITE.search(_caption(found)):
         return False
     if names(found, question) or OPPOSITE.search(f"{heading.query} {heading.statement or heading.setup}"):
         return False
@@ -212,7 +212,7 @@ class _Choice:
 
     def is_a_rival(self, other: Candidate) -> bool:
         """Whether a different value may also be meant as the answer."""
-        is_a_count = isinstance(self.question.query, Prob) and is_rational(other.value) and other.value.denominator == 1
+        is_a_count = self.question.asks_for_a_probability and is_rational(other.value) and other.value.denominator == 1
         if is_an_alternative(other, self.forms, self.question) and not (is_a_count and other.is_given):
             return True
         if not self.is_named and max(form.strength for form in self.forms) < Strength.OFFERED:

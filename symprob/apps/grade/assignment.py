@@ -17,7 +17,7 @@ from symprob.limits import Limits
 from symprob.maths.numbers import Scalar, exact_text, is_rational, parameters, to_sympy, with_decimals
 from symprob.model.claims import Best, Query
 from symprob.model.facts import FactBase
-from symprob.model.terms import APPROXIMATIONS, Moment, Prob, Term, free_symbols, with_values
+from symprob.model.terms import APPROXIMATIONS, Moment, Op, Prob, Term, free_symbols, walk, with_values
 from symprob.questions import query_of
 from symprob.results import Answer, Choice, Failure, Result, SheetHeading, Table, ValueAnswer, Verdict
 from symprob.runner import Runner
@@ -31,6 +31,12 @@ _MOST_ROWS = 200  # of a table that may be answered a row at a time
 _IN_GENERAL = re.compile(
     r"(?i)\b(?:in general|generally|always|necessarily|guaranteed|implied by|asserted by|must it|does it follow"
     r"|true ?(?:or|/) ?false)\b"
+)
+_ASKS_FOR_A_CHANCE = re.compile(
+    r"(?i)\b(?:(?:what is|what's|find|calculate|compute) the (?:probability|chance)|how likely)\b"
+)
+_ASKS_FOR_MORE = re.compile(
+    r"(?i)\b(?:how (?:many|much|long)|(?:the|what) (?:number|value|odds|ratio)|expect|mean\b|times)"
 )
 _HAS_A_THIRD_ANSWER = re.compile(
     r"(?i)\b(?:sometimes|never|depends|possible|ever|(?:cannot|can't|can not) (?:be|say|tell)|undetermined|unknown"
@@ -48,6 +54,14 @@ class GradedQuestion:
     key: Answer
     rows: tuple[Term, ...] = ()  # of a table, which may be answered one at a time
     approximation: str = ""  # the one of `APPROXIMATIONS` that is asked for; `query` is then the exact probability
+
+    @cached_property
+    def asks_for_a_probability(self) -> bool:
+        """By its query; or by its words, where the sheet works it out as arithmetic such as `1/5!`."""
+        words = self.heading.statement or self.heading.setup
+        if isinstance(self.query, Op) and _ASKS_FOR_A_CHANCE.search(words):
+            return not _ASKS_FOR_MORE.search(words) and not any(isinstance(x, Moment) for x in walk(self.query))
+        return isinstance(self.query, Prob)
 
     @property
     def takes_calculus(self) -> bool:

@@ -34,6 +34,9 @@ _MOMENTS = {
     "SD": r"standard.?dev|\bs\.d\b|\bstd|stdev|\bsigma\b|σ|(?<![a-z])sd(?![a-z])",
     "E": r"expect|average|(?<![a-z])(?:mean|avg|ev|ex|mu)(?![a-z])|\bE\s?[(\[]|μ",
 }
+_SHORTCUT = re.compile(
+    r"E[(\[].+(?:\^\{?2\}?|²)[)\]][-−–][(\[]?(?:E[(\[].+[)\]]|μ|\\mu)(?:\^\{?2\}?|²)"
+)  # E[X²] - E[X]²
 _MOMENT = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in _MOMENTS.items()), re.I)
 
 
@@ -101,6 +104,8 @@ class Candidate:
     @cached_property
     def moment(self) -> str:
         """`E`, `Var` or `SD`, if its name or the nearest words say that it is one."""
+        if _SHORTCUT.fullmatch(self.name.replace(" ", "")[:200]):
+            return "Var"
         result = self.passage.row.result
         before = (result and result.before) or self.passage.context.before
         named, nearest = _MOMENT.search(self.name), [*_MOMENT.finditer(before)][-1:]
@@ -121,7 +126,7 @@ class Candidate:
         if self.literal is None or infinite_sign(value) or sign(self.value) * sign(value) <= 0:
             return False
         size, digits = absolute(value), self.literal.significant_digits
-        is_a_float = digits >= _FLOAT_DIGITS and is_within(Fraction(1, 10**_FLOAT_DIGITS), self.value, value)
+        is_a_float = is_a_float_for(self.literal, size)
         return rounds(self.literal, size) or (digits > 1 and truncates(self.literal, size)) or is_a_float
 
     def stands_for(self, value: Scalar) -> bool:
@@ -156,6 +161,12 @@ class Candidate:
             return []
         forms = (Fraction(self.value) * scale for scale in (Fraction(1), Fraction(100), Fraction(1, 100)))
         return [(each - abs(each) * _COPIED, each + abs(each) * _COPIED) for each in forms]
+
+
+def is_a_float_for(literal: Literal, size: Scalar) -> bool:
+    """Whether it is a computer's long output for the value, whose last digits are noise."""
+    is_long = literal.significant_digits >= _FLOAT_DIGITS and not literal.is_whole
+    return is_long and is_within(Fraction(1, 10**_FLOAT_DIGITS), literal.value, size)
 
 
 def moments_in(text: str) -> set[str]:

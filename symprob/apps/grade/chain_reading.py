@@ -41,6 +41,8 @@ from symprob.workspace import Workspace
 MOST_SIDES = 40
 EQUALITIES = ("=", "≈")
 _ENDS_A_PHRASE = re.compile(r"\d+(?: [^\W\d]{3,})?")
+_CITES_EQUATIONS = re.compile(r"\(\d\)(?: ?[-+/] ?\(\d\))+|\\d?frac(?:\{\(\d\)\}){2}")
+_AT_INFINITY = re.compile(r"(?:\\infty|∞).*\be\^\{?-\w?(?:\\infty|∞)")
 _ALL_BUT_EQUAL = Fraction(1, 20)
 
 
@@ -223,10 +225,14 @@ class ChainReader:
     def _side(self, text: str, term: Term) -> Side:
         if isinstance(term, ValueSymbol) or (text in ("e", "pi") and not parameters_in(term)):
             return Side(text)  # more likely a name of the student's
+        if _CITES_EQUATIONS.fullmatch(text):
+            return Side(text)
         if has_probability(term) or is_argmax(term) or free_symbols(term):
             return Side(text, term)
         if any(isinstance(part, Calculus) for part in walk(term)) or self._with_phi(text) != text:
             return Side(text, term)  # it is still to be worked out
+        if _AT_INFINITY.search(text):
+            return Side(text)  # the limit of x e^-x, written as if ∞ were a number
         if not parameters_in(term):
             return Side(text, term, self.plain(term))
         is_unfinished = (

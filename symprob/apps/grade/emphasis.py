@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from symprob.apps.grade.assignment import SheetProblem
 from symprob.apps.grade.candidate import Candidate, Strength, moments_in
+from symprob.apps.grade.labels import SPELT
 from symprob.apps.grade.phrasing import CONCLUDES, SO, THEREFORE
-from symprob.apps.grade.vocabulary import content_words, stems_in
+from symprob.apps.grade.vocabulary import content_words, stems_in, words_in
 
 _ANSWER = re.compile(r"(?i)\b(?:answers?|ans|final|respuesta|resposta|ответ|antwort|réponse)\b|답|答")
 _TOPIC = re.compile(
@@ -32,6 +34,7 @@ _GIVES_A_REASON = re.compile(
 _OPENS_A_REASON = re.compile(r"(?i)\W*(?:because|since)\b")
 _IS_BESIDE_THE_POINT = re.compile(r"(?i)\b(?:remaining|the rest|conversely|check(?:ed|ing| that)|sanity|verif\w+)\b")
 _IS_UNCHANGED = re.compile(r"(?i)\b(?:still|same|remains?|simply|original)\b")
+_LIST = re.compile(r"(?<![\d.])\d+(?: \d+){0,20} (?:or|and|to) \d+")  # in words without their commas
 _FILLERS = """
 about approximately approx roughly around or only just equal equals get gives dollars dollar
 finally ans answer final total result
@@ -46,6 +49,9 @@ class Weigher:
     def __init__(self, problem: SheetProblem) -> None:
         self._topic = frozenset(each for each in stems_in(problem.text) if each.isalpha())
         self._moments = moments_in(" ".join(problem.statements.values())) - moments_in(problem.setup)  # asked, not told
+        self._lists = set(_LIST.findall(" ".join(words_in(problem.text))))
+        told = (str(SPELT.index(each) + 1) if each in SPELT else each for each in words_in(problem.setup))
+        self._counts = {(count, noun) for count, noun in pairwise(told) if count.isdecimal() and content_words(noun)}
         cues = _ANSWER, _IS_BESIDE_THE_POINT, _TIME_SPENT, _POINTS_EARNED
         self._cues = [cue for cue in cues if not cue.search(problem.text)]
 
@@ -63,7 +69,10 @@ class Weigher:
         words = (each for each in content_words(f"{before} {after}") if each.isalpha())
         is_led_to = bool(_TOPIC.search(context.lead) and _LEADS_TO_A_VALUE.search(context.lead))
         is_led_to |= not context.lead and re.match("(?i)prob|chance", context.trail) is not None
-        found = replace(found, is_alone=_FILLER.issuperset(words), is_led_to=is_led_to)
+        is_told = not passage.links and (found.text, *words_in(context.trail)[:1]) in self._counts  # as `4 dice` is
+        found = replace(
+            found, is_alone=_FILLER.issuperset(words), is_led_to=is_led_to, is_given=found.is_given or is_told
+        )
         return replace(found, strength=self._strength(found))
 
     def _strength(self, found: Candidate) -> Strength:
@@ -72,6 +81,7 @@ class Weigher:
         unit = context.trail.partition(" ")[0]
         if (
             is_denied
+            or self._is_in_a_copied_list(found)
             or _COUNTS_SOMETHING.match(unit)
             or self._says(_TIME_SPENT, unit)
             or self._says(_POINTS_EARNED, unit)
@@ -97,6 +107,16 @@ class Weigher:
             found.is_alone or is_stressed or (passage.links and not found.is_given) or self._is_the_point(found)
         )
         return Strength.OFFERED if is_offered else Strength.MENTIONED
+
+    def _is_in_a_copied_list(self, found: Candidate) -> bool:
+        """Whether it is one of the numbers in a phrase of the statement, such as `5, 6 or 7`."""
+        if not self._lists or found.passage.links or not found.text.isdecimal():
+            return False
+        before, after = (
+            " ".join(words_in(each)) for each in (found.passage.context.before, found.passage.context.after)
+        )
+        lists = _LIST.finditer(f"{before} {found.text} {after}")
+        return any(each[0] in self._lists and each.start() <= len(before) + 1 < each.end() for each in lists)
 
     def _is_the_point(self, found: Candidate) -> bool:
         """Whether its sentence is about what was asked, and is there to give this value."""

@@ -9,8 +9,14 @@ _START = re.compile(r"(?<![\w\\])(?:(?:[Pp][Rr]?(?:ob(?:ability)?)?|ℙ|Р)\s?)(
 _WRAPPED = re.compile(r"\\(?:text\w*|math\w+|mbox|operatorname)\s*\{([^{}]*)\}")
 _SPACING = re.compile(r"\\[ ,;:!]|[\"“”\ue000]")
 _BAR = re.compile(r"\\?[|∣│]|\\(?:mid|vert|given)(?![A-Za-z])|(?i:\bgiven(?: that)?\b)")
-_OR = re.compile(r"[∪∨⋃]|\\(?:cup|lor|vee|bigcup)(?![A-Za-z])|(?i:\bor\b)|(?<=\w) U (?=\w)")
-_AND = re.compile(r"\\?&&?|[,∩∧⋂*]|\\(?:cap|land|wedge|bigcap)(?![A-Za-z])|(?i:\b(?:and|but)\b)|(?<=\w) [n^] (?=\w)")
+_OR = re.compile(
+    r"[∪∨⋃]|\\(?:cup|lor|vee|bigcup)(?![A-Za-z])|(?i:\bor\b)|(?<=[\w'’]) U (?=\w)"
+    r"|(?:(?<=[AB])|(?<=[AB]['’]))[Uu](?=[BC](?:\b|[Uu]C\b))(?<![^\WU][AB].)"  # `AUB`, but neither `SUV` nor `TAUB`
+)
+_AND = re.compile(
+    r"\\?&&?|[,∩∧⋂*]|\\(?:cap|land|wedge|bigcap)(?![A-Za-z])|(?i:\b(?:and|but)\b)|(?<=[\w'’]) [n^] (?=\w)"
+    r"|(?<=[A-H'’])n(?=[A-Z](?:\b|n[A-Z]\b))"
+)
 _WITHOUT = re.compile(r"∖|\\(?:setminus|backslash)(?![A-Za-z])")
 _NOT_BEFORE = re.compile(
     r"(?:[~∼¬!]|-(?=\s?[^\W\d])|\\(?:neg|lnot|sim|bar|overline|not)(?![A-Za-z])|(?i:not?|non)[\s_-]+)\s*"

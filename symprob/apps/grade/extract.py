@@ -25,6 +25,7 @@ _CONCLUSIONS = frozenset([*THEREFORE, "then"])
 _CONNECTIVES = _REASONS | _CONCLUSIONS | {"and", "but", "while", "which", "or"}
 _COPULA = re.compile(r"(?i)(?:(?:is|equals?|are|be|would|will|then|now|just|simply|therefore|to|:) ?)+")
 _ROUGHLY = re.compile(r"(?i)\b(?:about|approx\w*|roughly|around|nearly)\b")
+_COUNTS = re.compile(r"(?i)(?!.*(?:prob|chance)).*\b(?:number|total|outcome|ways|cases|favou?rable)")
 _MOST_ROWS_IN_A_BRACKET = 8
 _LONGEST_QUOTE = 300
 _CONTEXT = 40  # fragments on either side
@@ -296,6 +297,7 @@ class _Finder:
         target = latest or self.open
         is_aligned = "&" in row.text or _CONNECTIVES.union(["this", "that", "it", "is"]).issuperset(words)
         is_after_a_name = bool(before) and (before[-1].kind == "aside" or (latest is None and not is_aligned))
+        is_after_a_name |= latest is None and target is not None and _is_a_count_in(target, run)
         goes_on = is_direct and target and (target.is_unfinished or run[0].kind == "operator")
         if target and (goes_on or (run[0].kind == "link" and not is_after_a_name)):
             if not is_direct or (latest is None and has_link and run[0].kind == "atom"):
@@ -329,6 +331,15 @@ class _Finder:
 
 def _last_sentence(pieces: Sequence[Fragment]) -> list[Fragment]:
     return list(takewhile(lambda piece: not ends_a_clause(piece.text), reversed(pieces)))[::-1]
+
+
+def _is_a_count_in(above: Passage, run: Sequence[Fragment]) -> bool:
+    """Whether a row such as `= 3/6` starts afresh from the count in `Outcomes = 6`, and does not equal it."""
+    count = re.fullmatch(r"[^\W\d]{3,} = ([1-9]\d{0,8})", above.text)
+    share = re.match(r"= ?(\d{1,9}) ?/ ?(\d{1,9}) ?(?:$|[=≈])", side_text(run))
+    if not count or not share or not _COUNTS.match(f"{above.context.lead} {above.text}"):
+        return False
+    return count[1] in share.groups() and int(share[1]) < int(share[2])
 
 
 def _link_in_words(passage: Passage, between: Sequence[Fragment]) -> str:

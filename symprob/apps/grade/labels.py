@@ -18,7 +18,7 @@ ANSWER_TO = "answer"  # the shape of `Answer 2:`
 
 _ALPHABETS = ("abcdefghijklmnopqrstuvwxyz", "абвгдежзик", "αβγδεζ", "가나다라마바")
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
-_SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 _PROBLEM = "|".join([*PROBLEM_WORDS, "q"])
 _SOLUTION = r"(?:solution|answer|ans|sol)s?(?: to| for| of)?"
@@ -32,7 +32,7 @@ _NOISE = re.compile(rf"(?:[^\w([{{\\$=<>≈+.¬~!|√-]|[-+](?=\s+\S{{1,4}}[.)]\
 _WORDED = {
     "problem": re.compile(
         rf"(?i)(?<![\w\\])(?P<word>{_PROBLEM})(?: statement)?[.:]?\s?(?:#|№|no\.?|number|-)?\s?"
-        rf"\(?(?P<id>{_WITH_PART}|(?<=\s)(?:{'|'.join(_SPELT)}|(?-i:[A-H]|[IVX]{{1,4}}))){_END}"
+        rf"\(?(?P<id>{_WITH_PART}|(?<=\s)(?:{'|'.join(SPELT)}|(?-i:[A-H]|[IVX]{{1,4}}))){_END}"
     ),
     "part": re.compile(
         rf"(?i)(?<!\w)(?P<word>part[eie]*|teil|item|(?:sub-?)?(?:{_PROBLEM})(?= \(?(?-i:[a-h])[.):]))"
@@ -45,10 +45,11 @@ _BEFORE_A_LABEL = re.compile(
     rf"(?i)(?:(?:final )?{_SOLUTION}|for|in|correction to|going back to)\s?[:.]?\s(?=\(?{_COUNTER}\)|part\b|{_PROBLEM})"
 )
 _STEP = re.compile(r"(?i)(?:step|case|method|option|way|approach)\s?\d{1,2}\b[.:)]?")
+_CODE = r"(?![CP]\d+ ?[=x(])(?-i:[A-Z])\d\d?"  # the rest of `2H1`, but not of `10C3 = 120`
 _BARE = re.compile(
     rf"(?i)(?:[(（\[](?P<closed>{_COUNTER}|[1-9]\d?)[)）\]][.:]?"
     rf"|(?P<id>{_COUNTER}|(?!0){_WITH_PART})(?:\.?\)\.?|\.-|\.(?!\d)|(?<=[a-h])\.(?=\d+[./]\d)|(?<![A-Z\d]):|(?<=\d):(?=\s*$))"
-    rf"|(?P<glued>[1-9]\d?(?:\.\d\d?){{0,2}}(?:\s?\({_COUNTER}\)|\.?[a-h]|(?-i:[A-Z])\d\d?)|\d+(?:\.\d+){{2,}}))"
+    rf"|(?P<glued>[1-9]\d?(?:\.\d\d?){{0,2}}(?:\s?\({_COUNTER}\)|\.?[a-h]|{_CODE})|\d+(?:\.\d+){{2,}}))"
     r"(?=[\s\ue000]++(?![\s*/+×·^])|\s*$|(?<=\))(?:[^\W\d]|\([a-z]{1,4}\))|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\("
     r"|(?<=[a-h][.)])\ue000?\.?\d)"
     r"(?!(?<=\d\))[\s\ue000]++-(?!\s))"  # the `(2) -1` of a sum
@@ -91,7 +92,7 @@ class Label:
 def atoms_of(label: str) -> Atoms:
     """The numbers and counters in a label, without words such as `Part`."""
     found = re.findall(r"\d{1,6}|[^\W\d_]+", label.casefold())
-    numbered = (str(_SPELT.index(each) + 1) if each in _SPELT else each for each in found)
+    numbered = (str(SPELT.index(each) + 1) if each in SPELT else each for each in found)
     atoms = tuple(str(int(each)) if each.isdecimal() else each for each in numbered if counter_of(each))
     return atoms[1:] if len(atoms) > 1 and atoms[0] in ("q", "p") else atoms
 

@@ -32,8 +32,9 @@ from symprob.teaching.check.rounding.tolerance import lone_literal
 _DIGIT = re.compile(rf"[\d¼-¾⅐-⅞∞{UNKNOWN_VALUE}]|\\infty|\boo\b")
 _ARITHMETIC = re.compile(rf"[-+*/×·^\\{UNKNOWN_VALUE}]")
 _IN_ANY_FORMULA = re.compile(r"\^\s?\{?2\}?|_\{[^{}]*\}|(?<![\d.])1\s*-(?=\s*[^\W\d])|(?<=[^\W\d])\s?-\s?1\b")
+_OUTCOMES = re.compile(r"[^=]{1,40}= (?:\d+(?:,\d\d?){2,}|\\?\{[\d(), ]*,[\d(), ]*\\?\})")  # a list, and no value
 _DIGITS_OF_A_FLOAT = 14
-_NAME = re.compile(r"(?!\d)(?:\\?\w+\s?(?:[(\[][^()\[\]]*[)\]])?|[\w{}\\ ]+)")
+_NAME = re.compile(r"(?!\d)(?:\\?\w+\s?(?:[(\[](?>(?:[^()\[\]]|\([^()]*+\))*)[)\]])?|[\w{}\\ ]+)")
 
 
 class CandidateReader:
@@ -171,7 +172,7 @@ def _unread(found: Candidate) -> Candidate | None:
     """Something with digits that is no number. Among words, and with no arithmetic in it, it is not even a doubt."""
     passage = found.passage
     is_set_apart = bool(passage.links) or not (passage.context.lead or passage.context.trail)
-    if not is_set_apart and not _ARITHMETIC.search(passage.text):
+    if (not is_set_apart and not _ARITHMETIC.search(passage.text)) or _OUTCOMES.fullmatch(passage.text):
         return None
     strength = Strength.OFFERED if is_set_apart else Strength.MENTIONED
     return replace(found, strength=strength, doubt=f"line {passage.row.line} could not be read to its end")

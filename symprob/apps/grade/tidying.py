@@ -21,17 +21,17 @@ _RESPELLINGS = [
         r"[\u200b\u200e\u200f\u2060\ufeff]": "",  # marks of no width, which come with pasted text
         f"{MATH_CLOSE}|`|\\\\q?quad(?![A-Za-z])": BREAK,
         PERCENT_OR_COMMENT: "%",
-        r"[_^]\{\s*+(?:[_^]\{\s*+\})?\}": "",  # a script with nothing in it
+        rf"[_^]\{{\s*+(?:[_^]\{{\s*+\}})?\}}|(?<=\d )_(?= ?[&{BREAK}])": "",  # a script with nothing in it
         "（": " (",
         "）": ")",
-        r"(?<=[\d%])(?=\([^\W\d]{2,20} [^\W\d]{2,20} )": " ",  # a remark, and no factor
+        r"(?<=[\d%])(?=\((?:[^\W\d]{2,20} [^\W\d]{2,20} |(?i:ans|approx|round)))": " ",  # a remark, and no factor
         POINTS: "",
         r"(?i)\((?:to )?\d{1,2} ?(?:d\.? ?p|s\.? ?f|sig\.? ?figs?)\.?\)|\[\^\w{1,9}\]": "",  # precision; a footnote
         r"(?<![_\w])__+(?=[\d.])|(?<=[\d%])__+|(?<=\b[Aa]ns)\.(?=0\.)": " ",  # a blank that is filled in
         r"\\(?:num|numprint)\{([\d.e+-]+)\}": r"\1",
         r"\\(?:SI|qty)\{([\d.]+)\}\{\\percent\}": r"\1%",
         rf"^([\s{BREAK}]*+[\d.()]+(?: ?[-+*×/] ?[\d.()]+)+) ?(?:[-=]{{1,2}}>|[→⇒])(?= ?[\d.]+%?\W*$)": r"\1 ≈",
-        r"(?<=\S)\s{2,}\(\d{1,2}\)\s*$": "",  # an equation's number
+        r"(?<=\S)(?:\s{2,}|\s?[-_—]{3,40}>?\s?)\(\d{1,2}\)\s*$": "",  # an equation's number
         r"\*(Pr?|p|E)\*(?=[(\[])": r"\1",
         r"(?<![\w)])\*([^\W\d]+)\*(?![\w(.])": r"\1",  # italics that the document left in a formula
         r"\\(?:[hH]uge|[lL]arge|LARGE|small|normalsize|space|thinspace|[lr]m|bf|it|displaystyle)(?![A-Za-z])": " ",
@@ -39,15 +39,16 @@ _RESPELLINGS = [
         rf"\\(?:overset|stackrel)\{{(?>(?:[^{{}}]++|{_ARGUMENT})*)\}}\s*\{{([^{{}}]*+)\}}": r" \1 ",
         rf"{_FONT}\s*(?:\{{\s*(P|Pr|Prob|E|Var|SD)\s*\}}|(P|E)\b)": r" \1\2",
         r"\{\s*(Pr?|Prob|E)\s*\}(?=\s*[(\[])|\\(Pr?|Prob|prob|pr|E|Var)(?![A-Za-z])": r" \1\2",
+        r"\\[Cc]ov\{([^{}]*+)\}\{([^{}]*+)\}": r" Cov(\1, \2)",
         r"\\([dtc]?frac|[dt]?binom)\s*(\d)\s*(\d)": r"\\\1{\2}{\3}",
         r"\\([dtc]?frac|[dt]?binom)\s*(\d)(?=\s*\{)": r"\\\1{\2}",
         rf"(?:\\?alpha|α)\s*(?:[*×·]|\\cdot|\\times)?\s*{_LEFT_ANGLE}[^<>⟩]*?{_RIGHT_ANGLE}": " normalised ",
         rf"{_LEFT_ANGLE}\s*([\d.]+)\s*,\s*([\d.]+)\s*{_RIGHT_ANGLE}": r"\1 , and not \2",  # true, then false
-        r"\\?[$€£](?=\s?-?\.?\d)|\\\$": "",
+        r"(?:\\?[$€£₹¥]|\b(?:R|US)\\?\$|\bRs\b\.?)(?=\s?-?\.?\d)|\\\$|(?<=\d)(?: ?[€₹]|/-(?=\s*$))": "",
         r"\\(?=[*#])|(?<==)\{\}|\{\}(?==)": "",
         r"={1,2}>|-{1,8}>|<=+>|<-{2,}|[⇒⟹⇔⟺→⟶∴]|\\(?:implies|iff|therefore|(?:Long|Left|long)?[Rr]ightarrow)\b": " ; ",
         r"(?<![A-Za-z])([A-Z]|\)) \\ (?=[A-Z](?![A-Za-z])|\()": r"\1 ∖ ",
-        r"(?<=\s)#+(?=\s)|\\because\b|∵": " ; ",
+        r"(?<=\s)#+(?=\s)|\\because\b|∵|(?<=[\d)] )\\&(?= P\()": " ; ",
         "#": "",
         r"(?<=\d)(?:\.{2,}(?!\.*\d)|…|\\[lc]?dots\b)": " ",
         r"(?<![\w,.])(0),(\d+)(?![\d,]|\s*[)\]}]\s*(?:$|[.,;])|\s*\\\})": r"\1.\2",  # a decimal comma
@@ -71,10 +72,15 @@ _RESPELLINGS = [
         r"\b(?:i\.e|e\.g)\.|(?<=\s)-{2,}(?=\s*[^\W\d])": ",",
         rf"=\s*{_ABOUT}(?=\s*\.?\d)|(?<=[\s\d])(?:~|\\sim)(?=\s*(?:\d*\.\d|\d+\\?%))": "≈",
         r"(?<=\s)~=|=~(?=\s)|≒|≅|≐|\\(?:simeq|cong|doteq|approxeq|thickapprox)\b": "≈",
-        r"(?<=[\u2e80-\ud7ff])(?=Pr?\()": " ",  # scripts that leave no space between words
+        r"(?<=[\u2e80-\ud7ff])(?=Pr?\(|\d)": " ",  # scripts that leave no space between words
     }.items()
 ]
 _THOUSANDS = re.compile(r"(?<![\w,.])(?<![A-Za-z][(\[])[1-9]\d{0,2}(?>(?:,\d{3})+)(?![\d,]\d|\d)")
+# After a plain space they must look like one number: `1 365` may be a fraction without its bar.
+_SPACED_DIGITS = re.compile(
+    r"(?<![\w,.^])[1-9]\d{0,2}(?>(?:(?:\\,|[\u2009\u202f])\d{3})+)(?!\d)"
+    r"|(?<=[=≈] )(?:[1-9]\d{0,2}(?=\s0)|[1-9]\d?(?=\s\d{3}\s\d))(?>(?:\s\d{3})+)(?!\s?\d)"
+)
 _REPEATING = re.compile(r"(?<![\d.])(\d{0,9})\.(\d{0,9})\\(?:overline|bar|dot)(?:\{(\d{1,9})\}| ?(\d))")
 _FORMULA = re.compile(f"{MATH_OPEN}([^{MATH_OPEN}{MATH_CLOSE}]*){MATH_CLOSE}")
 _INFIX = re.compile(r"\\(?:over|choose)(?![A-Za-z])")
@@ -84,6 +90,7 @@ def tidied_text(text: str) -> str:
     """The text with each formula between two `BREAK`s, and with one spelling for what has several."""
     text = _FORMULA.sub(_with_infix_grouped, text)
     text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+    text = _SPACED_DIGITS.sub(lambda number: re.sub(r"\D", "", number[0]), text)
     text = _REPEATING.sub(_as_a_fraction, text)
     for pattern, replacement in _RESPELLINGS:
         text = pattern.sub(replacement, text)

@@ -19,6 +19,7 @@ from symprob.apps.grade.carrying import (
     may_be_carried,
     may_rest_on_another_part,
 )
+from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.choice import answer_for
 from symprob.apps.grade.closeness import Fit, ValueJudge
 from symprob.apps.grade.event_phrases import Joined, mentions
@@ -34,7 +35,7 @@ from symprob.apps.grade.working import Fault, Findings
 from symprob.maths.numbers import add, divide, is_rational, multiply, parameters, subtract
 from symprob.model.terms import Prob
 from symprob.results import ValueAnswer
-from symprob.teaching.check.rounding.tolerance import is_within
+from symprob.teaching.check.rounding.tolerance import is_within, rounds
 
 _GOES_ON = re.compile(r"(?i)\b(?:divided? by|subtract|add (?:them|these)|minus|the rest|out of th)")
 _BREAKS_OFF = re.compile(r"(?i)(?:[:=]|\b(?:is|then|so|and|next))[\s.…]*$")
@@ -63,7 +64,7 @@ class _ValueMarker:
         self.fit = self._overall(list(self.fits.values()))
         alike = [form for form, fit in self.fits.items() if fit is self.fit]
         self.best = next((form for form in alike if form.is_worked), alike[0])
-        self.last = max(read.forms, key=lambda form: (form.passage.row.block, form.passage.row.line))
+        self.last = max(read.forms, key=lambda x: (x.passage.row.block, x.passage.row.line, -x.passage.span.left))
 
     @staticmethod
     def _overall(fits: Sequence[Fit]) -> Fit:
@@ -158,6 +159,8 @@ class _ValueMarker:
             and not best.is_as_long_as_printed
         ):
             yield f"{best.text} is the output of code that is not plain arithmetic"
+        if self.judge.key == 0 and any(self._notes_on_unread_working()):
+            yield "its working could not be read, and much wrong working also comes to 0"
         if not any(form.is_worked for form in read.forms) and draws_at_random(work.part.rows):
             yield f"{best.text} may be from a simulation"
         first = min((form.passage.row for form in read.forms), key=lambda row: (row.block, row.line))
@@ -172,8 +175,19 @@ class _ValueMarker:
             chain = work.checker.read(passage)
             if work.checker.judge(chain).is_cut_short:
                 yield f"line {passage.row.line} is past a limit"
+            if text := next(self._miscopied(chain), ""):
+                yield f"{text} in line {passage.row.line} may be a miscopied given"
             if step := work.checker.lawless_step(chain):
                 yield f"step {step} in line {passage.row.line} is no law of probability"
+
+    def _miscopied(self, chain: ReadChain) -> Iterator[str]:
+        """The numbers that pass only as a given decimal or its complement cut short, as 0.999 does for 0.9999."""
+        givens = self.work.problem.givens
+        for rounding in filter(None, (each.rounding for each in self.work.checker.judge(chain).steps)):
+            for literal, (value, high) in (rounding.before.meanings | rounding.after.meanings).items():
+                if value == high != self.judge.key and is_rational(value) and not rounds(literal, value):
+                    is_short = (value / literal.unit * 100).denominator == 1
+                    yield from [literal.text] if is_short and not givens.isdisjoint([value, 1 - value]) else ()
 
     def _given_again(self) -> list[Candidate]:
         """The values under the part's label a second time, and those that are called its quantity anywhere after it."""
@@ -301,7 +315,8 @@ class _ValueMarker:
         is_a_piece = re.match(r"\s*[:,]\s*[\d.]", context.after) or re.search(
             r"\d\s*(?:[:,]|to|of|in)\s*$", context.before
         )
-        return bool(is_a_piece and not (last.name and "," in is_a_piece[0])) or (
+        is_said_twice = sum(each.passage.context.sentence == context.sentence for each in self.read.forms) > 1
+        return bool(is_a_piece and not ((last.name or is_said_twice) and "," in is_a_piece[0])) or (
             not last.passage.links and not last.moment and any(not (each.is_given or each.name) for each in beside)
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import groupby, pairwise
 
-from symprob.apps.grade.candidate import is_one_number
+from symprob.apps.grade.candidate import is_a_float_for, is_finite_constant, is_one_number
 from symprob.apps.grade.chain_reading import EQUALITIES, MOST_SIDES, ChainReader, ReadChain, Side
 from symprob.apps.grade.matching import Matching
 from symprob.apps.grade.plausibility import is_no_law
@@ -111,7 +111,7 @@ class Checker(ChainReader):
             faults = {
                 at: _fault(numbers, chain, places[at : at + 2], each)
                 for at, each in enumerate(judged)
-                if not each.decision.holds
+                if not each.decision.holds and not _ends_in_a_float(numbers, each.step)
             }
             if self._explain and any(fault.is_wrong for fault in faults.values()):
                 with suppress(LimitError):  # fuller words are never worth a verdict
@@ -161,6 +161,15 @@ def _readable_runs(chain: ReadChain) -> Iterator[list[int]]:
         else:
             runs.append([at])
     return (run for run in runs if len(run) > 1)
+
+
+def _ends_in_a_float(numbers: Numbers, step: Step) -> bool:
+    """Whether the step is off only by the noise in a computer's last digits."""
+    literal = as_literal(step.right)
+    if step.link not in EQUALITIES or literal is None or not is_a_float_for(literal, literal.value):
+        return False
+    value = numbers.fixed(step.left)
+    return value is not None and is_finite_constant(value) and is_a_float_for(literal, value)
 
 
 def _on_one_scale(numbers: Numbers, sides: Sequence[Side]) -> list[Term]:

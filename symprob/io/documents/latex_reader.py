@@ -15,6 +15,9 @@ from symprob.io.documents.tex_formulas import CANCELS, DISPLAYS, SKIPS, STRESSES
 from symprob.io.documents.tex_stream import PARAGRAPH, TexStream, TexToken, is_word_command, spelled, tex_tokens
 
 _PROBLEMS = frozenset([*PROBLEM_WORDS, "homeworkproblem", "hwproblem"])
+_OWN_PROBLEM = re.compile(
+    r"(?i)(?:[ab]|my|hw|homework|exam)(?:prob|problem|question|exercise)"
+)  # of a course's package
 _SOLUTIONS = frozenset(
     ["solution", "soln", "sol", "answer", "ans", "proof", "solutionorbox", "solutionorlines", "solutionbox"]
 )
@@ -36,7 +39,7 @@ _DEFAULTS = r"""
 \def\thesubsubsection{\thesubsection.\arabic{subsubsection}}
 \def\thequestion{\arabic{question}}\def\thepartno{\alph{partno}}\def\thesubpart{\roman{subpart}}
 \def\questionlabel{\thequestion.}\def\partlabel{(\thepartno)}\def\subpartlabel{\thesubpart.}
-\def\choicelabel{\Alph{choice}.}
+\def\choicelabel{\Alph{choice}.}\def\points#1{}
 """
 # Commands that show nothing, with the number of their arguments.
 _UNSEEN = {
@@ -454,7 +457,7 @@ class LatexReader:
             writer.picture(name)
         elif plain in (*_ENUMERATIONS, *_UNNUMBERED, *_EXAM_LISTS) or (plain, 0) in self._list_options:
             self._begin_list(name)
-        elif role in _PROBLEMS or plain.lower() in _PROBLEMS:
+        elif role in _PROBLEMS or plain.lower() in _PROBLEMS or _OWN_PROBLEM.fullmatch(plain):
             self._problem_heading(name)
             self._begin_statement(name)
         elif role in _SOLUTIONS or plain.lower() in _SOLUTIONS:

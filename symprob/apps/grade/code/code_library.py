@@ -91,11 +91,13 @@ def _floating(function: Callable[..., CodeNumber]) -> Callable[..., CodeNumber]:
     return count
 
 
-def _special(parameters: str, function: Callable[..., CodeNumber]) -> Builtin:
+def _special(parameters: str, function: Callable[..., CodeNumber], is_exact_if_small: bool = False) -> Builtin:
     def count(call: Invocation) -> CodeValue:
         *operands, exact = call.bound(parameters + " exact")
         if call.is_set(exact):
             return call.dialect.each_number(function, *operands)
+        if is_exact_if_small:
+            return call.dialect.each_number(_floating(function), *operands)
         return call.dialect.each_number(lambda *row: figures.from_library(function(*row)), *operands)
 
     return count
@@ -731,7 +733,7 @@ PYTHON_FUNCTIONS: dict[str, Builtin] = {
     "numpy.math.factorial": _single("n", figures.factorial),
     "scipy.special.comb": _special("N k", figures.choose),
     "scipy.special.perm": _special("N k", _perm),
-    "scipy.special.factorial": _special("n", figures.factorial),
+    "scipy.special.factorial": _special("n", figures.factorial, is_exact_if_small=True),
     "scipy.special.binom": _mapped("n k", lambda n, k: figures.from_library(figures.choose(n, k))),
     **SCIPY_DISTRIBUTIONS,
     **{f"IPython.display.{name}": _markup for name in ("Markdown", "Latex", "Math")},
