@@ -1,6 +1,5 @@
 """Picks a question's answer among the candidates, without looking at the key."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +22,7 @@ from symprob.teaching.check.rounding.tolerance import is_within
 
 _MOST_TRIES = 2  # more results than that are the terms of one answer
 _ROUNDINGS = Fraction(1, 200)  # how far they may move a sum
+_NEARBY = 6  # candidates
 _JOINS = re.compile(r"(?i)\W*(?:or\b(?: \w+)?|and|to)\W*$")
 
 
@@ -111,17 +111,21 @@ def answer_among(
 
     `result` is what the work comes to, which serves where every value looks like a given.
     """
-    if question.asks_for_a_probability and any(_is_offered_between(each, 0, 1) for each in candidates):
-        candidates = [each for each in candidates if each.quantities or not _is_offered_between(each, 100, math.inf)]
-    candidates = [each for each in candidates if not _is_the_opposite(each, candidates, question)]
+    if question.asks_for_a_probability and any(map(_is_an_offered_share, candidates)):
+        candidates = [each for each in candidates if each.quantities or not _is_a_count(each, question)]
+    neighbours = (candidates[max(at - _NEARBY, 0) : at + _NEARBY] for at in range(len(candidates)))
+    candidates = [
+        each for each, near in zip(candidates, neighbours, strict=True) if not _is_the_opposite(each, near, question)
+    ]
     pool = [each for each in candidates if may_answer(each, question)]
     valued = [each for each in pool if each.value is not None]
     named = [each for each in valued if names(each, question)]
     stated = [each for each in valued if each in named or each.strength is Strength.STATED]
     offered = [each for each in valued if each.strength >= Strength.OFFERED]
+    explained = _without_explanations(offered)
     in_the_text = [each for each in valued if not each.passage.is_aside]
     mentioned = [each for each in in_the_text if not each.is_given] or [each for each in in_the_text if not each.name]
-    if not (best := stated or offered or mentioned or [each for each in valued if each is result]):
+    if not (best := stated or explained or mentioned or [each for each in valued if each is result]):
         doubts = sorted((each for each in pool if each.doubt), key=lambda each: each.strength)
         return ReadAnswer(doubt=doubts[-1].doubt) if doubts else None
     choice = _Choice(question, pool, best[-1], named)
@@ -130,8 +134,18 @@ def answer_among(
         return None  # it is then called something else
     goes_on = [each for each in following if not named and each not in pool and choice.is_carried_on_by(each)]
     rivals = [each for each in valued if each not in choice.forms and choice.is_a_rival(each)]
-    doubt, is_plain = next(choice.doubts(), ""), bool(stated or offered)
+    doubt, is_plain = next(choice.doubts(), ""), bool(stated or (offered and offered == explained))
     return ReadAnswer(choice.forms, rivals + goes_on, doubt, choice.is_named, is_plain, result in choice.forms)
+
+
+def _without_explanations(offered: Sequence[Candidate]) -> list[Candidate]:
+    """The values, without the last ones if those only say what the numbers in an earlier result stand for."""
+    for at in range(len(offered) - 1)[::-1][:_NEARBY]:
+        result, later = offered[at], offered[at + 1 :]
+        is_explained = all(each.name not in ("", result.name) and each.is_used_by(result) for each in later)
+        if is_explained and result.is_worked and not any(each.is_in_code for each in later):
+            return list(offered[: at + 1])
+    return list(offered)
 
 
 def _is_the_opposite(found: Candidate, candidates: Sequence[Candidate], question: GradedQuestion) -> bool:
@@ -155,9 +169,17 @@ def _caption(found: Candidate) -> str:
     return found.clause.strip() or found.passage.context.before
 
 
-def _is_offered_between(candidate: Candidate, low: float, high: float) -> bool:
-    """Beside a value that could be a probability, a count or a cost answers something else."""
-    return candidate.strength is Strength.OFFERED and is_rational(candidate.value) and low < candidate.value < high
+def _is_an_offered_share(found: Candidate) -> bool:
+    return found.strength is Strength.OFFERED and is_rational(found.value) and 0 < found.value < 1
+
+
+def _is_a_count(found: Candidate, question: GradedQuestion) -> bool:
+    """Beside a value that could be a probability, one that cannot even be a percentage answers something else."""
+    if found.strength is not Strength.OFFERED or not is_rational(found.value):
+        return False
+    may_be_percent = re.search("%|cent", f"{question.heading.setup} {question.heading.statement} {found.passage.text}")
+    is_a_sum = found.is_worked and found.value > 1 and found.value.denominator == 1
+    return found.value > 100 or (is_a_sum and not may_be_percent and "/" not in found.passage.text)
 
 
 def is_an_alternative(other: Candidate, forms: Sequence[Candidate], question: GradedQuestion) -> bool:

@@ -108,8 +108,8 @@ class Candidate:
             return "Var"
         result = self.passage.row.result
         before = (result and result.before) or self.passage.context.before
-        named, nearest = _MOMENT.search(self.name), [*_MOMENT.finditer(before)][-1:]
-        found = named or next(iter(nearest), None) or _MOMENT.search(self.words)
+        named, nearest = _MOMENT.search(self.name), [*_MOMENT.finditer(f"{before} {self.name}")][-1:]
+        found = named or next(iter(nearest), None) or _MOMENT.search(self.words if result else self.clause)
         return (found and found.lastgroup) or ""
 
     @cached_property

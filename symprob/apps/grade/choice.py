@@ -1,14 +1,23 @@
 """Says where a question's answer is looked for, and in which order. It never sees the key."""
 
+import re
 from dataclasses import replace
 
 from symprob.apps.grade.answers import ReadAnswer, answer_among, names
 from symprob.apps.grade.candidate import Candidate, Strength
+from symprob.apps.grade.extract import Passage
+from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.phrasing import CONCLUDES
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.sharing import share_out
 from symprob.apps.grade.vocabulary import numbers_in_text
+from symprob.model.terms import Prob
 from symprob.results import ValueAnswer
+
+_IMPOSSIBLE = re.compile(
+    r"(?i)\W*(?:\w+\W+){0,3}(?<!not )(?:impossible|not possible|can ?not (?:happen|have|get|roll))\b"
+    r"(?! to (?:say|tell|know|determine|calculate|compute|find|answer))"
+)
 
 
 def answer_for(work: QuestionWork) -> ReadAnswer | None:
@@ -23,7 +32,15 @@ def answer_for(work: QuestionWork) -> ReadAnswer | None:
                 return replace(named, is_plain=others is elsewhere and not (stretch.is_labelled and stretch.has_work))
     if work.is_alone and (read is None or read.forms[0].is_given) and (later := answer_among(work.later, question)):
         return replace(later, is_plain=False)
-    return read
+    return read or _impossible(work)
+
+
+def _impossible(work: QuestionWork) -> ReadAnswer | None:
+    """A probability of 0, if the part opens by saying that the event cannot happen."""
+    row = next(filter(is_work, work.part.rows), None)
+    if not (row and work.is_alone and isinstance(work.question.query, Prob) and _IMPOSSIBLE.match(row.text)):
+        return None
+    return ReadAnswer([Candidate.of_number(Passage(row), work.checker.side("0"))], is_plain=False)
 
 
 def _under_its_part(work: QuestionWork) -> ReadAnswer | None:

@@ -30,6 +30,10 @@ class _Value:
     words: frozenset[str]
     is_final: bool
 
+    @property
+    def is_bare(self) -> bool:
+        return all(each.is_alone and not (each.is_worked or each.name or each.is_in_code) for each in self.forms)
+
     def weight(self, question: GradedQuestion, its_words: frozenset[str]) -> int:
         """How much speaks for its being the answer; nothing if it cannot be."""
         if not any(may_answer(each, question) for each in self.forms):
@@ -76,11 +80,14 @@ def likeliest(
         for question, words in zip(questions, wordings, strict=True)
     ]
     pairs, found = heaviest_pairs(weights), dict[GradedQuestion, ReadAnswer]()
+    paired = {at for _, at in pairs}
     for (asked, at), end in zip(pairs, [*(at for _, at in pairs[1:]), len(values)], strict=False):
         question = questions[asked]
         if question not in known and (read := answer_among(values[at].forms, question)):
             later = (values[each] for each in range(at + 1, end) if is_free[each])
             rivals = [each.forms[0] for each in later if each.may_replace(values[at])]
+            options = [each.forms[0] for place, each in enumerate(values) if each.is_bare and place not in paired]
+            rivals += options if values[at].is_bare and len(options) > 1 else ()  # it may only be one in a list
             found[question] = replace(read, rivals=[r for r in rivals if may_answer(r, question)], is_plain=False)
     return found
 
@@ -103,12 +110,13 @@ def _place(row: TextRow) -> tuple[int, int]:
 
 
 def _is_a_result(candidate: Candidate) -> bool:
-    """Whether it is offered, worked out or captioned in the text, or an entry of what code shows."""
+    """Whether it is offered, worked out, captioned or put first in the text, or an entry of what code shows."""
     if candidate.value is None or candidate.is_given or candidate.strength is Strength.NONE:
         return False
     code = candidate.passage.row.result
     is_captioned = candidate.passage.context.lead.endswith(":") and not candidate.passage.context.after
-    return candidate.strength >= Strength.OFFERED or (code.is_shown if code else candidate.is_worked or is_captioned)
+    is_told = candidate.is_worked or is_captioned or bool(candidate.moment) or not candidate.passage.context.before
+    return candidate.strength >= Strength.OFFERED or (code.is_shown if code else is_told)
 
 
 def heaviest_pairs(weights: Sequence[Sequence[int]]) -> _Pairs:

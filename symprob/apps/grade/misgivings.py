@@ -32,7 +32,8 @@ _MISGIVINGS = {
     "offers two readings": r"\b(?:if (?:it|this|the question) (?:means|meant)|(?:other|either) interpretation)\b",
     "cites someone else": (
         r"\b(?:hint|expected output|check value|back of the book|answer key|example from|(?:room|class)mate"
-        r"|my friend)\b|^expected:"
+        r"|my friend|(?:official|model|book) (?:solution|answer)|(?:TA|grader|instructor)(?= ?(?:comment|note|:)))\b"
+        r"|^expected:"
     ),
     "speaks of a simulation": r"\bI simulated\b|\bsimulation (?:gives|gave|shows)",
     "goes on in words": (
@@ -41,6 +42,10 @@ _MISGIVINGS = {
 }
 _PATTERNS = {meaning: re.compile(words, re.I) for meaning, words in _MISGIVINGS.items()}
 _CHANGES = re.compile(r"(?i)\b(?:changed my mind|should (?:have been|read)|instead|correction|is wrong)\b")
+_ANOTHER_TRY = re.compile(
+    r"(?i)^\W*or\b|\b(?:alternat\w+|instead|should be|correct answer"
+    r"|(?:another|second) (?:way|method|approach)|(?:method|approach|way) (?:2|two))\b"
+)
 _DRAWS = re.compile(r"\b(?:r(?:binom|unif|norm|pois|geom|hyper)|sample|replicate|random\.\w+)\(")
 
 
@@ -75,6 +80,11 @@ def amendment(rows: Sequence[TextRow], part: str) -> str:
         if any(_CHANGES.search(each) and cited.search(each) for each in sentences_in(row.text[:2000])):
             return f"line {row.line} takes something back"
     return ""
+
+
+def starts_another_try(row: TextRow) -> bool:
+    """Whether what follows is another way to the answer."""
+    return row.kind != "value" and _ANOTHER_TRY.search(row.written[:2000]) is not None
 
 
 def draws_at_random(rows: Sequence[TextRow]) -> bool:

@@ -26,6 +26,7 @@ _POINTS_AWAY = re.compile(
 )
 _INSTRUCTS = re.compile(r"(?i)\b(?:your?|should|must|may)\b")
 _TELLING = 3  # digits; a shorter number is in many a file by chance
+_EXACT = Fraction(1, 10**9)  # but for what a float loses
 _ROWS_WEIGHED = 10
 
 
@@ -105,6 +106,7 @@ def _results_in(row: TextRow) -> list[str]:
 
 
 def _is_a_result_like(text: str, key: Fraction | int) -> bool:
-    digits = _digits(text)
-    error = Fraction(1, 10 ** (digits - 1)) if 1 < digits < 12 and "/" not in text else Fraction(1, 10**9)
-    return any(is_within(error / 2, each, key) for each in list(numbers_in_text(text))[-1:])
+    """Whether it is the key to within a unit in its last place, or exactly if it is a fraction or has one digit."""
+    places = len(text.partition(".")[2].rstrip("%")) + 2 * text.endswith("%")
+    unit = Fraction(1, 10**places) if _digits(text) > 1 and "/" not in text else 0
+    return any(abs(each - key) < unit or is_within(_EXACT, each, key) for each in list(numbers_in_text(text))[-1:])

@@ -1,8 +1,8 @@
 """Doubts a step between probabilities of events that have only the student's own names.
 
-Such a step may rest on what the student knows of those events: that some are independent, disjoint, a partition, or
-inside one another. One that holds under none of these is no law, whatever the events are. That proves nothing about
-the student's meaning, so it only ever sends a mark to review.
+Such a step may rest on what the student knows of those events: that some are independent, disjoint, a partition,
+equally likely, or inside one another. One that holds under none of these is no law, whatever the events are. That
+proves nothing about the student's meaning, so it only ever sends a mark to review.
 """
 
 import math
@@ -43,18 +43,19 @@ def _events_of_a_law(left: str, right: str) -> list[str]:
     is_compound = any(isinstance(event, Joined) for side in found for event in side)
     has_numbers = re.search(r"[02-9]|1(?!\s*-)", without_mentions(f"{left} {right}")) is not None
     is_plain &= not any(len(each) > 1 and set(each) <= set(events) for each in events)  # `AB` may be `A and B`
+    is_plain &= not any(re.sub(r"_?\d$", "", each) in set(events) - {each} for each in events)  # `B` may be `B1`
     return events if is_connected and is_plain and is_compound and not has_numbers else []
 
 
 def _filled(text: str, events: Sequence[str], weights: _Weights) -> str:
-    """The text with a number for each probability; empty if a conditional one is 0, 1 or undefined, as few are."""
+    """The text with a number for each probability; empty if one is 0, or a conditional one is 1, as few are."""
     for mention in reversed(list(mentions(text))):
         event, given = mention.event, None
         if isinstance(whole := mention.event, Joined) and whole.operator == "|":
             event, given = whole.operands[0], Joined("and", whole.operands[1:])
         possible = {each: w for each, w in weights.items() if given is None or _holds(given, events, each)}
         top, total = sum(w for each, w in possible.items() if _holds(event, events, each)), sum(possible.values())
-        if given and top in (0, total):
+        if not top or (given and top == total):
             return ""
         text = f"{text[: mention.start]} (({top})/({total})) {text[mention.end :]}"
     return text
@@ -78,12 +79,14 @@ def _distributions(count: int) -> Iterator[_Weights]:
     for causes, support in supports:
         yield {each: Fraction(_arbitrary(each, -1)) for each in support}
         yield {each: _independent_given(causes, each) for each in support}
+        if causes:  # that are equally likely
+            yield {each: _independent_given(causes, each, prior=1) for each in support}
 
 
-def _independent_given(causes: Sequence[int], outcome: _Outcome) -> Fraction:
+def _independent_given(causes: Sequence[int], outcome: _Outcome, prior: int = 0) -> Fraction:
     state = tuple(outcome[at] for at in causes)
     chances = {at: Fraction(_arbitrary(state, at), 101) for at in range(len(outcome)) if at not in causes}
-    return _arbitrary(state, -1) * math.prod(
+    return (prior or _arbitrary(state, -1)) * math.prod(
         (p if outcome[at] else 1 - p for at, p in chances.items()), start=Fraction(1)
     )
 

@@ -1,15 +1,19 @@
-"""Whether a student's chains prove a comparison: one chain, several that meet, or a run of equations."""
+"""Whether a student's chains prove a comparison: one chain, several that meet, or equations that lead to it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from typing import TypeAlias
 
 from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.sameness import are_one_quantity, are_same, normal_form
 from symprob.apps.grade.working import Checker, Findings
 from symprob.inference.propositions import Step
+from symprob.maths.numbers import is_rational
 from symprob.model.claims import Independence, Query, Relation
 from symprob.model.facts import FactBase
 from symprob.model.terms import (
@@ -18,11 +22,13 @@ from symprob.model.terms import (
     ONE,
     TRUE,
     ZERO,
+    Const,
     Op,
     Prob,
     RandomVar,
     Term,
     all_of,
+    is_op,
     minus,
     op,
     with_children,
@@ -31,6 +37,7 @@ from symprob.model.variables import Kind
 from symprob.teaching.check.rules import needs_no_rule, rules_needed
 
 _MOST_LINES = 60
+_Linear: TypeAlias = dict[int | None, Fraction]  # how much of each line, and the constant
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,8 @@ class ProofReader:
             return found
         if run := self._run_of_equations():
             return run
+        if restating and (combined := self._by_combining(sound, restating[-1])):
+            return combined
         if len(restating) == len(touching):
             return Attempt(tuple(restating), "the proof only restates the claim")
         return Attempt(tuple(touching), "no chain of its steps leads from one side of the claim to the other")
@@ -107,6 +116,30 @@ class ProofReader:
                     used = tuple(dict.fromkeys(passage for *_, passage in path))
                     return Attempt(used, "the proof rests on rounded numbers" if self._leans_on_rounding(used) else "")
         return None
+
+    def _by_combining(self, passages: Sequence[Passage], conclusion: Passage) -> Attempt | None:
+        """Equations above the conclusion, if adding and subtracting them gives it."""
+        above = set(takewhile(lambda each: each is not conclusion, self.chains))
+        used = [each for each in passages if each in above]
+        steps = [step for each in used for step in self._steps(each) if step[1] == "=" and step[0] < step[2]]
+        equations = [self._linear(minus(self._lines[start], self._lines[end])) for start, _, end, _ in steps]
+        claim = self._linear(minus(self._lines[self.left], self._lines[self.right]))
+        is_shown = self.claim.link == "=" and any(claim.values()) and _is_a_combination(claim, equations)
+        return Attempt((*used, conclusion)) if is_shown and not self._leans_on_rounding(used) else None
+
+    def _linear(self, term: Term, factor: int = 1) -> _Linear:
+        """The term as a sum, whose other parts are known by their places."""
+        total: _Linear = defaultdict(Fraction)
+        if is_op(term, "+", "-"):
+            for at, part in enumerate(term.operands):
+                is_taken_off = term.operator == "-" and (at > 0 or len(term.operands) == 1)
+                for place, amount in self._linear(part, -factor if is_taken_off else factor).items():
+                    total[place] += amount
+        elif isinstance(term, Const) and is_rational(term.value):
+            total[None] = factor * Fraction(term.value)
+        else:
+            total[self._place(term)] = Fraction(factor)
+        return total
 
     def _steps(self, passage: Passage) -> Iterator[tuple[int, str, int, Passage]]:
         """Each step in both directions, but for one that is the claim itself."""
@@ -249,6 +282,20 @@ def _paths(
             if (state := (step[2], links | {step[1]} - {"="})) not in reached:
                 reached[state] = [*reached[place, links], step]
                 waiting.append(state)
+
+
+def _is_a_combination(wanted: _Linear, sums: Sequence[_Linear]) -> bool:
+    """Whether multiples of the sums add up to the wanted one, by elimination."""
+    rows = [*sums[:_MOST_LINES], wanted]
+    while len(rows) > 1:
+        pivot = rows.pop(0)
+        for place in [each for each, amount in pivot.items() if amount][:1]:
+            shares = [row.get(place, 0) / pivot[place] for row in rows]
+            rows = [
+                {each: row.get(each, 0) - share * pivot.get(each, 0) for each in {*row, *pivot}}
+                for row, share in zip(rows, shares, strict=True)
+            ]
+    return not any(rows[0].values())
 
 
 def _adds_up(links: Sequence[str], wanted: str) -> bool:

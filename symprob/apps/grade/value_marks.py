@@ -26,21 +26,24 @@ from symprob.apps.grade.event_phrases import Joined, mentions
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.loose_typing import is_loosely_typed, may_have_lost_a_caret
 from symprob.apps.grade.marks import FROM_AN_EARLIER_PART, IN_DOUBT, Mark
-from symprob.apps.grade.misgivings import NEGATION, OPPOSITE, draws_at_random
+from symprob.apps.grade.misgivings import NEGATION, OPPOSITE, draws_at_random, starts_another_try
 from symprob.apps.grade.offered import may_hide_a_value
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.vocabulary import NUMBER, content_words, numbers_in_text, stem, stems_in
 from symprob.apps.grade.working import Fault, Findings
-from symprob.maths.numbers import add, divide, is_rational, multiply, parameters, subtract
+from symprob.maths.numbers import Scalar, add, divide, is_rational, multiply, parameters, subtract
 from symprob.model.terms import Prob
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.tolerance import is_within, rounds
 
 _GOES_ON = re.compile(r"(?i)\b(?:divided? by|subtract|add (?:them|these)|minus|the rest|out of th)")
 _BREAKS_OFF = re.compile(r"(?i)(?:[:=]|\b(?:is|then|so|and|next))[\s.…]*$")
+_DERIVED = re.compile(r"(?i)(?<![a-z])(?:log|ln) ?\(?P|\bodds\b|unnormali|proportional to")  # from the quantity asked
+_RATIO = re.compile(r"(\d{1,9})/(\d{1,9})")
 _IS_TYPESET = re.compile(r"\\[dt]?(?:frac|binom)|\bC\(")
 _MOST_NUMBERS_IN_A_ROW = 50
+_LONGEST_LABEL = 3  # words
 _NEAR = Fraction(1, 100)  # how far roundings on the way may move an answer
 
 
@@ -54,6 +57,15 @@ def value_mark(work: QuestionWork, judge: ValueJudge) -> Mark | None:
 
 def _is_put_forward(found: Candidate) -> bool:
     return found.is_alone or found.is_led_to or found.is_worked or found.strength is Strength.STATED
+
+
+def _may_stand_for(found: Candidate, key: Scalar) -> bool:
+    """Whether it is a fraction that is not meant as one: `2 out of 20` may be a count, and `1 in 15` a rounding."""
+    if found.is_worked or not (ratio := _RATIO.fullmatch(found.text)) or not is_rational(key) or key <= 0:
+        return False
+    top, bottom = int(ratio[1]), int(ratio[2])
+    is_rough = bottom > 9 or re.search("(?i)about|approx|rough", found.clause) is not None
+    return top == key if top > 1 else is_rough and round(1 / Fraction(key)) == bottom
 
 
 class _ValueMarker:
@@ -149,9 +161,11 @@ class _ValueMarker:
     def _doubts_of_credit(self) -> Iterator[str]:
         """Why a number that would earn the points may not be the student's own final answer."""
         work, read, best = self.work, self.read, self.best
-        for rival in (*read.rivals[::-1], *self._given_again()):
+        for rival in (*read.rivals[::-1], *self._given_again(), *self._earlier_try()):
             if self.judge.fit(rival) not in (Fit.RIGHT, Fit.ONE_DIGIT) and not rival.agrees_with(best):
                 yield f"two different answers are offered: {rival.text} and {best.text}"
+        if self.last.is_a_percentage and self.fits[self.last] is Fit.OTHER_SCALE:
+            yield f"{self.last.text} {Fit.OTHER_SCALE.value}"
         if best.is_given and not (read.is_plain or read.is_named or read.is_a_result):
             yield f"{best.text} may only restate a given"
         if (
@@ -189,6 +203,16 @@ class _ValueMarker:
                     is_short = (value / literal.unit * 100).denominator == 1
                     yield from [literal.text] if is_short and not givens.isdisjoint([value, 1 - value]) else ()
 
+    def _earlier_try(self) -> list[Candidate]:
+        """What the part had come to, where words such as `alternatively` lead on to the answer."""
+        work, end = self.work, self.last.passage.row
+        above = (row for row in work.part.rows if is_work(row) and (row.block, row.line) <= (end.block, end.line))
+        cue = max(((row.block, row.line) for row in above if starts_another_try(row)), default=(0, 0))
+        before = [each for each in work.own if (each.passage.row.block, each.passage.row.line) < cue]
+        read = answer_among(before, self.question) if work.is_alone else None
+        is_a_try = read is not None and read.is_plain and not any(each.is_used_by(self.best) for each in read.forms)
+        return read.forms[:1] if read and is_a_try else []
+
     def _given_again(self) -> list[Candidate]:
         """The values under the part's label a second time, and those that are called its quantity anywhere after it."""
         work = self.work
@@ -218,16 +242,19 @@ class _ValueMarker:
         heading, label = self.question.heading, self._unread_label(found)
         if not isinstance(self.question.query, Prob) or not heading.statement or NEGATION.search(label):
             return ""
-        event, told = stems_in(heading.query.partition("|")[0]), stems_in(heading.setup)
+        event = {each for each in stems_in(heading.query.partition("|")[0]) if each.isalpha() and len(each) > 1}
+        told, context = stems_in(heading.setup), found.passage.context
         words = {stem(each): each for each in content_words(label) if each.isalpha() and each != "one"}
         stated = [stem(each) for each in content_words(heading.statement)]
         own = [each for each in words if each not in stems_in(f"{heading.statement} {heading.query}")]
         is_called_so = found.outline is not None and len(own) == len(words)
-        if not event.isdisjoint(words) or (event.isdisjoint(stated) and not is_called_so):
+        said = stems_in(label if found.outline is not None else f"{re.split('[,;]', context.before)[-1]} {label}")
+        if not event.isdisjoint(said) or (event.isdisjoint(stated) and not is_called_so):
             return ""
+        is_a_label = told >= set(own) and len(words) <= _LONGEST_LABEL
         nouns = {noun for word, noun in pairwise(stated) if word in event}
         in_its_place = {word for word, noun in pairwise(words) if noun in nouns}
-        return next((words[each] for each in own if each in told and (each in in_its_place or told >= set(own))), "")
+        return next((words[each] for each in own if each in told and (each in in_its_place or is_a_label)), "")
 
     def _unread_label(self, found: Candidate) -> str:
         """The event in its `P( )`, if that is one unmatched phrase; with no `P( )`, the words of its clause."""
@@ -299,6 +326,10 @@ class _ValueMarker:
         is_the_complement = meant.is_a_rounding_of(subtract(1, key))
         if is_the_complement and ((last.outline is not None and not last.quantities) or OPPOSITE.search(last.words)):
             return True
+        if _DERIVED.search(f"{last.name} {last.clause} {context.after}") and not _DERIVED.search(work.problem.text):
+            return True
+        if _may_stand_for(last, key):
+            return True
         if self.question.takes_calculus and not last.is_in_code and may_have_lost_a_caret(last.passage.text):
             return True
         if last.is_in_code or any(form.is_in_code for form in self.read.forms):
@@ -311,13 +342,16 @@ class _ValueMarker:
             each
             for each in work.own
             if each.passage.context.sentence == context.sentence and each not in self.read.forms
+            if not (each.literal and each.literal.is_whole and is_rational(last.value) and 0 < last.value < 1)
         )
         is_a_piece = re.match(r"\s*[:,]\s*[\d.]", context.after) or re.search(
-            r"\d\s*(?:[:,]|to|of|in)\s*$", context.before
+            r"[\d%]\s*(?:[:,]|to|of|in)\s*$", context.before
         )
         is_said_twice = sum(each.passage.context.sentence == context.sentence for each in self.read.forms) > 1
         return bool(is_a_piece and not ((last.name or is_said_twice) and "," in is_a_piece[0])) or (
-            not last.passage.links and not last.moment and any(not (each.is_given or each.name) for each in beside)
+            not last.passage.links
+            and not last.moment
+            and any(not (each.is_given or each.name or each.moment) for each in beside)
         )
 
     def _may_be_unfinished(self) -> bool:
@@ -419,7 +453,7 @@ class _ValueMarker:
         is_a_number = is_rational(key) or (
             self.question.takes_calculus and all(map(is_finite_constant, (key, other.value)))
         )
-        is_near = is_a_number and other.strength > Strength.NONE and is_within(_NEAR, other.value, key)
+        is_near = is_a_number and may_answer(other, self.question) and is_within(_NEAR, other.value, key)
         return passes_through or (not is_coarse and (other.stands_for(key) or (is_own and is_near and not is_a_step)))
 
     def _lines_with_the_key(self) -> Iterator[int]:

@@ -219,7 +219,7 @@ def _assertions(sentence: str, wording: _Wording, row: TextRow) -> Iterator[Stan
     is_supposed = has_asserted = False
     for clause in _CLAUSE_END.split(_NAMED_IN_BRACKETS.sub("", sentence)):
         is_supposed = (is_supposed and not _OPENS_A_CONCLUSION.match(clause)) or bool(_SUPPOSES.search(clause))
-        if has_asserted and re.match(r"(?i)\W*but\b", clause):
+        if has_asserted and re.match(r"(?i)\W*but\b(?! also)", clause):
             yield Stance.UNCLEAR
         elif not is_supposed and not _IS_GENERAL.search(clause):
             stances = list(_in_clause(clause, wording))
@@ -234,7 +234,11 @@ def _in_clause(clause: str, wording: _Wording) -> Iterator[Stance]:
         auxiliary = _AUXILIARY.search(clause[: found.start()])
         start = auxiliary.start() if auxiliary else found.start()
         subject, verb, rest = clause[:start], clause[start : found.end()], clause[found.end() :]
-        if NEGATION.search(subject) or _CASTS_DOUBT.search(clause) or re.match(r"\s+or\b", rest):
+        if (
+            NEGATION.search(subject)
+            or _CASTS_DOUBT.search(clause)
+            or re.match(r"\s+or\b(?! (?:mutual|disjoint))", rest)
+        ):
             yield Stance.UNCLEAR
         else:
             is_negated = bool(NEGATION.search(verb)) or verb.casefold().startswith("no ")

@@ -11,7 +11,9 @@ COINS = 'problem 1 "A coin is tossed twice."\nHeads ~ binomial(2, 1/2)\nP(Heads)
 PRIZES = 'problem 1 "Which prize is most likely?"\nPrize ~ {0: 0.2, 10: 0.5, 50: 0.3}\nmode(Prize)'
 HEIGHT = 'problem 1 "Heights have mean 170 and SD 10."\nH ~ normal(170, sd = 10)\nP(H > 185)'
 TEA = 'problem 1 "Are they independent?"\nP(Tea) = 0.5; P(Cake) = 0.4; P(Tea, Cake) = 0.3\nTea ⊥ Cake?'
-UNION = 'problem 1 "Prove it."\nevent A, B\nP(A or B) = P(A) + P(B) - P(A, B)?'
+CLAIM = "P(A or B) = P(A) + P(B) - P(A, B)"
+PIECES = "P(A or B) = P(A - B) + P(B - A) + P(A, B)"
+UNION = f'problem 1 "Prove it."\nevent A, B\n{CLAIM}?'
 SHOTS = """
 problem 1 "A player makes 80% of her 10 shots."
 Made ~ binomial(10, 0.8)
@@ -60,6 +62,20 @@ SD(Made)
         (TEA, "No, because they can both happen.", "r"),
         (TEA, "They are not independent because they are disjoint.", "r"),
         (TEA, "At first they look independent.\n\n0.5 * 0.4 = 0.2", "r"),
+        (TEA, "They are not independent, since not only tea drinkers have cake, but also others.", "c"),
+        (DICE, "P(E) = 6/36\n\n1 + 1 = 2, 1 + 2 = 3", "c"),
+        (DICE, "The probability is 1/4, because there are 12 sums.", "w"),
+        (DICE, "P(E or F) = P(E) + P(F) - P(E, F) P(E or F) = 1/6", "r"),
+        (DICE, "A. 1/12\nB. 1/9\nC. 1/4\nD. 1/6\n\nAnswer: B", "r"),
+        (HEIGHT, "About 1 in 15.", "r"),
+        (DICE, "Impossible.", "r"),
+        (DICE.replace("5", "2"), "Not possible: the least sum is 2.", "c"),
+        (DICE.replace("5", "2"), "It is impossible to say.", "r"),
+        (DICE, "P(E) = (6/9)(1/4) = 1/6\n\nP(F) = 1/4, as both dice are low", "c"),
+        (DICE, "P(E|L) = P(L|E)P(E)/(P(L|E)P(E) + P(L|M)P(M)) = P(L|E)/(P(L|E) + P(L|M)) = 1/6", "c"),
+        (UNION, f"P(A) = P(A - B) + P(A, B)\n\nP(B) = P(B - A) + P(A, B)\n\n{PIECES}\n\nSo {CLAIM}", "c"),
+        (UNION, f"P(A, B) = P(A | B) P(B)\n\nSo {CLAIM}", "r"),
+        (UNION, f"P(A or B) + P(A, B) = P(A) + P(B)\n\nSo {CLAIM}", "r"),
         (UNION, "If they are disjoint, P(A or B) = P(A) + P(B) = P(A) + P(B) - P(A, B).", "r"),
         (UNION, "P(A or B) = P(A) + P(B) = P(A) + P(B) - P(A, B).", "w"),
         (UNION, "Suppose that P(A or B) = P(A) + P(B) = 1 - P(A') + P(B).", "r"),
@@ -85,6 +101,11 @@ def test_one_question(sheet, text, expected):
         ("0.4 * 0.15 = 0.06\n\nI ran out of time here.", "r"),
         ("60% come from the other oven.", "r"),
         ("1 in 1.5", "r"),
+        ("0.06/0.15 = 0.4\n\nAlternatively, 0.06/0.09 = 0.667", "r"),
+        ("60/90 = 2/3\n\nAlternatively, 0.06/0.09 = 0.667", "c"),
+        ("0.4 * 0.15 = 0.06\n\nOfficial solution:\n\n0.06/0.09 = 0.667", "r"),
+        ("0.06/0.09 = 0.667\n\nSo there is a 0.667% chance.", "r"),
+        ("P(Gas | Burnt) = 0.06 (unnormalised)", "r"),
     ],
 )
 def test_the_words_around_a_number(text, expected):
@@ -95,6 +116,7 @@ def test_the_words_around_a_number(text, expected):
     ("text", "expected"),
     [
         ("(a) 0.302\n\n(b)\n\n(c) μ = 8, σ = 1.26", "cmcc"),
+        ("(a) 0.302\n\n(b) 0.376\n\n(c) standard deviation = 1.6\n\nexpected number = 8", "cccw"),
         ("(a) 0.302\n\nProblem 2\n\n0.77", "cmmm"),
         ("(a) 0.302\n\nThe rest is on paper.", "crrr"),
         ("(a) 0.302\n\n(b)\n\n(c) mean = 8, sd = 1.26\n\nhttps://example.com/b.png", "crcc"),
