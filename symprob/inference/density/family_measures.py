@@ -11,7 +11,6 @@ from sympy import Expr
 
 from symprob.inference.density.block_laws import PRODUCT_MEAN
 from symprob.inference.density.joint_law import JointLaw
-from symprob.inference.density.member_means import is_exponential
 from symprob.inference.density.members import Layout, as_constant, lists_in
 from symprob.inference.density.new_variables import NewVariables
 from symprob.inference.density.pooling import as_events, pooled, values_that_occur
@@ -24,6 +23,7 @@ from symprob.maths.calculus.short_forms import shortened
 from symprob.maths.calculus.signs import Bracket
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.distributions import Uniform
+from symprob.model.drawn_sizes import DrawnSizes
 from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.rewrite import by_definition
 from symprob.model.terms import (
@@ -90,7 +90,12 @@ class FamilyMeasures:
             operands = [as_events(each, at) for each in operands]
         if isinstance(measure, Moment) and measure.kind == "E" and not lists_in(given):
             operands = [_with_product_means(operands[0], at)]
+        sizes = DrawnSizes(self._law.model, ((row.family, row.law) for row in self._rows))
         averaged = [it.body for it in lists_in(*operands) if it.operator == PRODUCT_MEAN]
+        if hides_signs := not all(map(sizes.is_never_negative, averaged)):  # a mean stands for a factor
+            rest = op("*", ONE, *(each for each in _factors(operands[0]) if not lists_in(each)))
+            if not sizes.has_all_moments(rest) and at.number(Moment("E", (op("*", rest, rest),), given)) in INFINITE:
+                raise NoRule("a product has either sign, and what multiplies it has no finite variance")
         try:
             new, (*operands, given) = pooled(self._law, (*operands, as_events(given, at)), at)
             plain = (
@@ -102,7 +107,11 @@ class FamilyMeasures:
                 raise
             hint = "draw each variable with `~`; or set the size, as in `n = 5`, and state what is independent"
             raise Unstated(re.sub(r"#\d+", "[i]", str(gap)), hint) from None
-        if found in INFINITE and not all(map(is_exponential, averaged)):  # a mean hides a factor's signs
+        except UndefinedValue as fault:
+            if averaged and not isinstance(fault, ImpossibleCondition):  # it may be only 0 times an infinite mean
+                raise NoRule("a factor of a product has no finite mean") from None
+            raise
+        if found in INFINITE and hides_signs:
             raise NoRule("a factor of a product has no finite mean")
         return found
 

@@ -1,7 +1,7 @@
 """Means over the members at one index of a block, as terms in whatever else they depend on."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, count
+from itertools import count
 
 from symprob.inference.density.members import ANY_INDEX, IndexBlock, Layout, MemberRow, as_constant
 from symprob.inference.density.term_values import TermValues
@@ -9,8 +9,8 @@ from symprob.inference.density.urn_nodes import urn_size
 from symprob.maths.calculus.forms import NoRule
 from symprob.maths.numbers import UndefinedValue, infinite_sign, is_rational
 from symprob.model.distributions import Bernoulli, Listed
+from symprob.model.drawn_sizes import DrawnSizes
 from symprob.model.dummies import free_dummies
-from symprob.model.functions import fold
 from symprob.model.infinite_distributions import Continuous
 from symprob.model.rewrite import is_partial
 from symprob.model.support import Finite
@@ -25,7 +25,6 @@ from symprob.model.terms import (
     Member,
     Op,
     Term,
-    is_op,
     is_random,
     members_in,
     mentioned,
@@ -33,7 +32,6 @@ from symprob.model.terms import (
     replaced,
     walk,
 )
-from symprob.model.variables import Kind
 
 
 class BlockMeans:
@@ -78,20 +76,14 @@ class BlockMeans:
         body = op("*", *bodies)
         likes = (self._at.model.families.by_name[each.family].member for each in members_in(body))
         is_bounded = not mentioned(body) and all(like and isinstance(like.support, Finite) for like in likes)
-        if not is_bounded and not all(map(self._is_never_negative, bodies)):
-            members = self.needed(body)
+        members = self.needed(body)
+        sizes = DrawnSizes(self._at.model, ((row.family, row.law) for each in members for row in self.rows(each)))
+        if not (is_bounded or sizes.has_all_moments(body) or all(map(sizes.is_never_negative, bodies))):
             above = mentioned(body, *(term for each in members for row in self.rows(each) for term in row.terms))
             size = self.mean(op("abs", body)) if members[1:] else ZERO
             if self._at.model.rests_on_infinite(*above) or (isinstance(size, Const) and infinite_sign(size.value)):
                 raise NoRule("a factor of a product has either sign, and no rule shows that the product has a mean")
         return self.mean(body)
-
-    def _is_never_negative(self, body: Term) -> bool:
-        if isinstance(body, Member) and self._at.model.kind(body) is not Kind.EVENT:
-            laws = (row.law for row in self.rows(body))
-            lows = ([key for (key,), _ in it.outcomes] if isinstance(it, Listed) else it.ends()[:1] for it in laws)
-            return all(isinstance(it, Const) and is_rational(it.value) and it.value >= 0 for it in chain(*lows))
-        return self._at.model.kind(body) is Kind.EVENT or is_exponential(body)
 
     def by_row(self, member: Member, terms: list[Term]) -> Term:
         """The term of the row whose condition holds. Where none does, it is the member, which no rule works out."""
@@ -162,10 +154,3 @@ def _has_a_fixed_divisor(term: Term) -> bool:
         case Op("^", (base, _)):
             return base == op("e") or (isinstance(base, Const) and is_rational(base.value) and base.value > 0)
     return False
-
-
-def is_exponential(term: Term) -> bool:
-    """Whether it is like the `e^(t X)` or the `z^X` of a generating function."""
-    if not is_op(term, "^") or is_random(base := fold(term.operands[0], {})):
-        return False
-    return not (isinstance(base, Const) and is_rational(base.value) and base.value < 0)

@@ -6,7 +6,6 @@ are solved one communicating class at a time. In a class that cannot be left, wh
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
@@ -20,7 +19,6 @@ from symprob.inference.markov.residuals import (
     EMPTY,
     NEVER_AGAIN,
     NO_VALUE,
-    Extent,
     ResidualForms,
     combination,
     is_fixed,
@@ -62,7 +60,7 @@ from symprob.model.unparse import text_of
 Mean: TypeAlias = Element | Term  # a term for plus or minus infinity, and for no value
 Unknown: TypeAlias = tuple[ChainState, int]  # the mean of the monomial with this number, from this state
 Expansion: TypeAlias = dict[int, Element]
-_Sizes: TypeAlias = Mapping[int, Fraction | float]  # for some monomials, a bound on the size of their factor
+_Sizes: TypeAlias = Mapping[int, Term]  # for some monomials, a bound on the mean size of their factor
 _Product: TypeAlias = tuple[Term, Terms]  # factors, which count only where the event holds
 
 TIME = DummyVariable("time")  # the n of a formula in n
@@ -122,8 +120,7 @@ class FirstStepAnalysis:
             if drawn:
                 scale *= self.case.element(self._valued(Moment("E", (joined("*", drawn, ONE),), given)))
             found[number] = found.get(number, 0) + scale
-        extents = {number: self._extent(its) for number, its in parts.items() if any(drawn for _, drawn in its)}
-        sizes = {number: max(-low, high) for number, (low, high) in extents.items() if low < 0 < high}
+        sizes = {number: size for number, its in parts.items() if (size := self._size(its, given))}
         return {number: scale for number, scale in found.items() if scale != 0}, sizes
 
     def _number(self, monomial: Term) -> int:
@@ -136,11 +133,16 @@ class FirstStepAnalysis:
             self.monomials.append(monomial)
         return self._numbers[monomial]
 
-    def _extent(self, parts: Sequence[tuple[Element, Terms]]) -> Extent:
-        """Of a sum of multiples of products of the draws just made."""
+    def _size(self, parts: Sequence[tuple[Element, Terms]], given: Term) -> Term | None:
+        """A bound on the mean size of a sum of multiples of products of the draws just made, if it has either sign."""
+        if not any(drawn for _, drawn in parts):
+            return None
         whole = Op("+", tuple(op("*", self.case.term(scale), *drawn) for scale, drawn in parts))
         members: dict[Term, Term] = {each: Member(name, ZERO) for name, each in self.process.stand_ins.items()}
-        return self.algebra.extent(replaced(whole, members))
+        low, high = self.algebra.extent(replaced(whole, members))
+        if not low < 0 < high:
+            return None
+        return ONE if max(-low, high) <= 1 else Moment("E", (op("abs", whole),), given)
 
     def _products(self, term: Term) -> dict[_Product, Element]:
         if is_fixed(term) and not any(part in (NEVER_AGAIN, NO_VALUE) for part in walk(term)):
@@ -269,7 +271,8 @@ class FirstStepAnalysis:
             return {first: self.total(self.steps(first), self._means)}
         rows, is_closed = self.matrix(unknowns)
         for step in (step for each in unknowns for step in self.steps(each)):
-            if any(size > 1 and (step.state, number) in rows for number, size in step.of_either_sign.items()):
+            sizes = (self._valued(size) for number, size in step.of_either_sign.items() if (step.state, number) in rows)
+            if any(self.case.can_exceed_one(self.case.element(size), ">") for size in sizes):
                 raise Unsupported("no rule shows that a product of so many factors of either sign has a mean")
         if is_closed:
             return {(state, at): self.mean_from(state, self._at_infinity(state, at)) for state, at in unknowns}

@@ -18,6 +18,7 @@ from symprob.inference.markov.residuals import ResidualForms, linear_form, ratio
 from symprob.inference.markov.starts import Starts, conditional_mean, starts_of
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import infinite_sign
+from symprob.model.drawn_sizes import DrawnSizes
 from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold
@@ -180,9 +181,10 @@ class PathMeans:
         if not is_apart or not set(own).isdisjoint(self.model.lineage(starts.variables)):
             raise Unsupported(f"`{counts[0]}` has infinitely many values, and may not be independent of the chain")
         least, most = analysis.algebra.extent(ratio.top)
-        is_a_mixture = sum(map(self.model.has_infinitely_many, own)) > 1  # which may lack moments
+        is_a_mixture = sum(map(self.model.has_infinitely_many, own)) > 1
+        may_lack_moments = is_a_mixture and not DrawnSizes(self.model).has_all_moments(time)
         is_unbounded = least < 0 < most and math.inf in (-least, most)
-        if is_unbounded and (is_a_mixture or any(map(_may_grow_fast, walk(ratio.top)))):
+        if is_unbounded and (may_lack_moments or any(map(_may_grow_fast, walk(ratio.top)))):
             raise Unsupported(f"it has either sign and grows with `{counts[0]}`, so it may have no mean")
         top, bottom = (starts.weighted(list(map(written, each))) for each in (tops, bottoms))
         return op("/", Moment("E", (top,), TRUE), Moment("E", (bottom,), TRUE))

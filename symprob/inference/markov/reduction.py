@@ -21,9 +21,10 @@ from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import term_by_term, values_of_symbol
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.chains import is_stationary
+from symprob.model.claims import Relation
 from symprob.model.distributions import Values
 from symprob.model.dummies import free_dummies, with_dummies
-from symprob.model.facts import FactBase
+from symprob.model.facts import FactBase, facts_of
 from symprob.model.information import by_its_chances
 from symprob.model.rewrite import by_definition
 from symprob.model.support import Reals
@@ -47,6 +48,7 @@ from symprob.model.terms import (
     all_of,
     any_of,
     as_number,
+    conjuncts,
     free_symbols,
     is_random,
     op,
@@ -120,7 +122,7 @@ class Reduction:
                     if self.model.chains.are_run_by(event) and isinstance(low, Const):
                         return self.reduced(Moment("E", (Indexed("count", dummy, low, high, event),), given))
             case SetBuilder("min", ((dummy, low, high),), condition) if timed := self._in_time(condition, dummy):
-                if found := self._least(low, high, timed):
+                if found := self._least(low, high, timed, dummy):
                     return found
             case Op("*", factors):  # one that has no value may stand beside a weight of 0
                 return op("*", *(self._excused(each, factors) for each in factors))
@@ -147,8 +149,14 @@ class Reduction:
         return by_halves(values_of_symbol(self.model, symbol))
 
     def _in_time(self, term: Term, index: DummyVariable) -> Term | None:
-        """With `TIME` for an index. None if that is a parameter which the facts or a `let` hold too."""
-        found = with_time(with_time(_without_lets(term), Param(index.name), TIME), index, TIME)
+        """With `TIME` for an index. None if it is a parameter that the model holds, other than to bound it below."""
+        n = Param(index.name)
+        for fact in facts_of(self.model.topics.about([n.name])):
+            if not isinstance(fact.content, Relation) or not all(
+                _leaves_large_values(each, n) for each in conjuncts(fact.content.formula)
+            ):
+                return None
+        found = with_time(with_time(_without_lets(term), n, TIME), index, TIME)
         return None if index.name in self.model.subjects(found) else found
 
     def _quantile(self, operand: Term, level: Term, given: Term) -> Term | None:
@@ -160,14 +168,17 @@ class Reduction:
             self._least(Const(math.floor(least)), NEVER_AGAIN, is_reached) if is_legal and least > -math.inf else None
         )
 
-    def _least(self, low: Term, high: Term, condition: Term) -> Term | None:
+    def _least(self, low: Term, high: Term, condition: Term, index: DummyVariable = TIME) -> Term | None:
         """The first `TIME` that meets a condition, if it comes soon and is the same in every distribution."""
+        is_bounded = index is not TIME and bool(self.model.topics.about([index.name]))
         with suppress(Underdetermined, UndefinedValue):
             first = self._evaluator.value(low, {})
             last = math.inf if high == NEVER_AGAIN else as_number(self._evaluator.value(high, {}))
             for number in range(first, first + _LONGEST_SEARCH) if isinstance(first, int) else ():
                 if number > last:
                     return NEVER_AGAIN
+                if is_bounded and not self._whole.allows(op("=", Param(index.name), Const(number))):
+                    continue
                 if self.model.takes_calculus(test := self.reduced(with_dummies(condition, {TIME: Const(number)}))):
                     break
                 if self._whole.allows(test):
@@ -184,6 +195,14 @@ class Reduction:
         if any(NEVER_AGAIN in linear_form(each) for each in means):
             raise UndefinedValue("a mean in it is infinite")
         return replaced(self.reduced(by_definition(term)), {NEVER_AGAIN: NO_VALUE})
+
+
+def _leaves_large_values(claim: Term, n: Param) -> bool:
+    """Whether it says only that n is whole, or above some number."""
+    match claim:
+        case Op(">=" | ">", (above, Const())) | Op("<=" | "<", (Const(), above)):
+            return above == n
+    return claim == op("=", op("floor", n), n)
 
 
 def _may_be_continuous(model: FactBase, term: Term) -> bool:

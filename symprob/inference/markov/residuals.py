@@ -138,6 +138,8 @@ class ResidualForms:
             case Indexed("+", dummy, low, _, body):
                 least, most = self.inside(dummy, low).extent(body)
                 return 0 if least >= 0 else -math.inf, 0 if most <= 0 else math.inf
+            case Indexed("*", dummy, low, _, body) if self.inside(dummy, low).extent(op("abs", body))[1] <= 1:
+                return -1, 1
             case Indexed(operator) | Op(operator) if operator in LOGIC:
                 return 0, 1
             case Op("oo"):

@@ -115,12 +115,13 @@ class MomentAlgebra(SumExpectations):
         return self.atom(found, is_partial=True)
 
     def _by_the_weak_law(self, limit: Calculus) -> int | None:
-        """The limit of `P(|T| >= ε)` or of `P(|T| < ε)`, where E[T²] goes to 0."""
+        """The limit of `P(|T| >= ε)` or of `P(|T| < ε)`, where E[T²]/ε² goes to 0. A fact may tie ε to the index."""
         match limit.body:
             case Prob(Op("<" | "<=" | ">" | ">=" as link, (Op("abs", (gap,)), margin)), Const(True)):
                 is_fixed = not is_random(margin) and {limit.dummy, Param(limit.dummy.name)}.isdisjoint(walk(margin))
                 if is_fixed and self.signs(self.read(margin)) == {1}:
-                    square = replace(limit, body=Moment("E", (op("^", gap, Const(2)),), TRUE))
+                    mean_square = Moment("E", (op("^", gap, Const(2)),), TRUE)
+                    square = replace(limit, body=op("/", mean_square, op("^", margin, Const(2))))
                     return int(link[0] == "<") if self.signs(self.read(square)) == {0} else None
         return None
 
