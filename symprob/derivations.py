@@ -11,7 +11,7 @@ from symprob.model.terms import TRUE
 from symprob.model.unparse import Unparsed
 from symprob.render.notes import smoothing_used
 from symprob.resolve import statements
-from symprob.resolve.new_names import undefined_names
+from symprob.resolve.new_names import names_to_make_whole, undefined_names
 from symprob.resolve.statements import chain, chain_range
 from symprob.results import WORST_FIRST, Answer, Derivation
 from symprob.syntax import ast
@@ -60,6 +60,8 @@ def verdict_on(
         with suppress(Undecided), Numbers(engine).guessing() as spare, budget.allow(Share.ONE_READING):
             accepted = rounded_results(spare, lines, written.operators)
             return found, [replace(each, is_approximated=True) for each in accepted]
+    if found.verdict == "undecided":
+        found = replace(found, notes=(*notes, *names_to_make_whole(workspace.model, lines, statement.span)))
     if found.first_wrong is not None:
         sides = lines[found.first_wrong - 1 : found.first_wrong + 1]
         found = replace(found, notes=(*notes, *undefined_names(workspace.model, sides, statement.span)))

@@ -37,3 +37,15 @@ def test_a_wrong_step_names_what_is_new_on_one_side():
     (note,) = answer_to("X ~ binomial(10, 0.3); check E[X] = np")["notes"]
     assert note.startswith("`np` is new here")
     assert answer_to("X ~ binomial(10, 0.3); check E[a X] = 4a")["notes"] == []
+
+
+@pytest.mark.parametrize("right", ["α P(B | A) P(A)", "P(B | A) P(A) / Z"])
+def test_a_normalizing_constant_is_shown_the_sign_for_proportion(right):
+    (note,) = Model().ask(f"check P(A | B) = {right}").notes
+    assert note.endswith("write `∝` for `=`")
+
+
+def test_a_counting_identity_is_told_to_declare_its_whole_numbers():
+    identity = "check C(n, k) = C(n, n - k)"
+    (note,) = Model().ask(identity).notes
+    assert Model(note.split("`")[-2]).ask(identity).verdict == "correct"

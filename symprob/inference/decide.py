@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Generic, cast
 
@@ -46,7 +47,7 @@ def decide(engine: Engine, proposition: Proposition[F], share: Fraction = Share.
     except UndefinedValue as fault:
         found = Decision("wrong", obstacle=fault)
     except (Undecided, Underdetermined) as why:
-        found = Decision("undecided", obstacle=why)
+        found = _by_fixed_entropies(engine, proposition, share) or Decision("undecided", obstacle=why)
     except ModelError:  # the E[X] of P(X > E[X]) needs its number, which only these facts give
         if not isinstance(proposition, Step):
             raise
@@ -55,6 +56,26 @@ def decide(engine: Engine, proposition: Proposition[F], share: Fraction = Share.
         found = decide(engine, cast(Proposition[F], filled), share)
         return replace(found, proof=found.proof and Proof("numbers", is_general=False))
     return replace(found, paths=search.paths, tables_used=search.tables_used)
+
+
+def _by_fixed_entropies(engine: Engine, proposition: Proposition[F], share: Fraction) -> Decision[F] | None:
+    """The verdict once numbers stand for the entropies that the facts fix. None if there are no such entropies."""
+    if not (engine.model.entropies and has_entropy(*proposition.terms)):
+        return None
+    from symprob.inference.fixed_entropies import with_fixed_entropies
+
+    in_numbers = partial(with_fixed_entropies, engine)
+    if isinstance(proposition, Step):
+        filled = cast(Proposition[F], proposition.between(*map(in_numbers, proposition.sides)))
+    else:
+        filled = proposition.simplified(in_numbers)
+    if filled == proposition:
+        return None
+    found = decide(engine, filled, share)
+    if found.failure and found.witness is None:  # so that the entropies themselves can be read where it fails
+        with suppress(Undecided), budget.allow(share):
+            found = replace(found, witness=engine.solver(*proposition.goals).where_defined(filled))
+    return replace(found, proof=found.proof and Proof("numbers", is_general=False))
 
 
 class _Search(Generic[F]):

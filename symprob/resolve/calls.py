@@ -38,7 +38,15 @@ from symprob.resolve.continuity import is_continuous, refuse_two_continuous_side
 from symprob.resolve.faces import refuse_faces_listed_apart, refuse_rank_or_label
 from symprob.resolve.families import bare_families, random_member, with_members
 from symprob.resolve.joining_signs import refuse_slash_before_an_event, refuse_slash_in_a_moment
-from symprob.resolve.lists import families_in, is_a_family, is_a_random_member, may_be_random, plain_name, spread
+from symprob.resolve.lists import (
+    families_in,
+    is_a_family,
+    is_a_random_member,
+    is_applied_to_variables,
+    may_be_random,
+    plain_name,
+    spread,
+)
 from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, label_term, variable_named
 from symprob.resolve.meant_as_random import refuse_parameters_meant_as_random
 from symprob.resolve.new_names import is_a_symbol
@@ -133,7 +141,9 @@ def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
 def is_an_entropy(scope: Scope, call: ast.Call) -> bool:
     """`H(X)` and `I(X; Y)` are, unless the model has such a name. `H(1 - p)` and the indicator `I(A)` are not."""
     name, group = call.name.text, call.group
-    if name not in ENTROPIES or group.bracket != "(" or _is_a_name(scope, name):
+    if name not in ENTROPIES or _is_a_name(scope, name):
+        return False
+    if group.bracket != "(" and not (group.bracket == "[" and is_applied_to_variables(scope, call)):
         return False
     return (
         len(name) > 1

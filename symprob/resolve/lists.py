@@ -23,6 +23,7 @@ from symprob.syntax.tokens import is_probability
 
 _T = TypeVar("_T")
 THROUGH_A_LENGTH = {"mean": "+", "all_different": "count_distinct"}  # what `over_a_length` is given for each
+_ALSO_FUNCTIONS = ("V", "var", "sd", "cov", "corr", "H")
 
 
 def is_member(scope: Scope, call: ast.Call) -> bool:
@@ -105,6 +106,11 @@ def may_be_random(scope: Scope, expr: ast.Expr) -> bool:
     return holds_a_variable(scope, expr) or any(name != name.lower() and name not in "EP" for name in free)
 
 
+def is_applied_to_variables(scope: Scope, call: ast.Call) -> bool:
+    """Whether its square brackets are like those of `V[X]` or `H[X]`, and cannot pick a member."""
+    return not has_members(scope, call.name.text) and not _has_range(call) and may_be_random(scope, call.group)
+
+
 def _holds_an_index(scope: Scope, call: ast.Call) -> bool:
     if call.group.bracket != "[" or call.group.given:
         return False
@@ -117,8 +123,9 @@ def _holds_an_index(scope: Scope, call: ast.Call) -> bool:
         return True
     if _is_a_factor(scope, call):
         return False
-    if family == "V" and not has_members(scope, family) and not _has_range(call) and may_be_random(scope, call.group):
-        return False  # a variance
+    may_be_a_function = family in _ALSO_FUNCTIONS or (family == "I" and len(call.group.items) > 1)
+    if may_be_a_function and is_applied_to_variables(scope, call):
+        return False
     has_another_use = (
         is_probability(family) or family in ("E", "Var", "SD", "Cov", "Corr") or bool(scope.names.spelled(family))
     )
@@ -250,7 +257,15 @@ def _member_name(scope: Scope, call: ast.Call) -> ast.Name:
 
 
 def _index(scope: Scope, expr: ast.Expr) -> int:
-    if (index := known_whole_number(scope, expr)) < 0:
+    try:
+        index = known_whole_number(scope, expr)
+    except NamingError as error:
+        match expr:
+            case ast.Sum((ast.Name(t) as time, ast.Number())) if error.span == time.span and t != "n":
+                row = f"for {t} in 1..: X[{t}] | X[{t}-1] = a ~ {{a: 0.9, b: 0.1}}"
+                error.hint = f"start the line with `for {t} in 1..5:`; for a chain without end, give rows: `{row}`"
+        raise
+    if index < 0:
         raise NamingError(
             f"an index cannot be negative, and this one is {digits(index)}", expr.span, "start the loop later"
         )

@@ -19,6 +19,7 @@ from symprob.resolve.lookup import TRUTH
 from symprob.resolve.real_variables import settle_given
 from symprob.resolve.scope import Place, Scope
 from symprob.resolve.sizes import make_whole, stands_for_members
+from symprob.resolve.summed_out import declare_summed_out
 from symprob.resolve.uses import Holder, Position, Use, uses_in
 from symprob.source import Span
 from symprob.syntax import ast
@@ -42,6 +43,8 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
             indices.add(use.key)
         elif use.position is Position.AVERAGED:
             scope.roles.averaged.add(use.key)
+    if indices and scope.is_a_claim and scope.may_create and not scope.model.facts:
+        declare_summed_out(scope, statement)
     if all(_is_settled(scope, use) for use in uses):
         labels = [use.key for use in uses if use.key not in scope.model.variables]
         scope.roles.variables.update([key for key in labels if len(family_of(key)) > 1])  # a letter may be a number

@@ -36,7 +36,7 @@ _HABITS = (
     (r"^(?i:let) [^=~]*(?:~|∼|\\sim\b)", "a draw needs no `let`", "write `X ~ binomial(10, 0.3)`"),
     (
         r"^.*(?:\b(?i:iid)\b|\bi\.i\.d\b).*",
-        "`iid` is read only before a distribution",
+        "`iid` is read only beside a distribution",
         "write `X[1..9] ~ bernoulli(0.3)`; with moments alone, `independent X[1..9]; E[X_i] = 5; Var(X_i) = 2`",
     ),
     (
@@ -152,6 +152,17 @@ _HABITS = (
         "a distribution is no function",
         "draw a variable, and ask about it: `X ~ binomial(10, 0.3); P(X = 3); P(X <= 3); quantile(X, 0.9)`",
     ),
+    (
+        r"^\|(?:[^|]*\|){3,}$|^\|[^|]*\| *P\(.*\) *\|$",
+        "a table is not read from its rows",
+        "write `(T, W) ~ {(hot, sun): 0.6, (cold, rain): 0.4}`, or a row at a time: `W | T = hot ~ {sun: 1}`",
+    ),
+    (
+        r"(?<=[=≈]) *(?:α|\\alpha)? *(?:<|⟨|\\langle)[\d./ ]+(?:,[\d./ ]+)+(?:>|⟩|\\rangle)",
+        "a list of probabilities does not say which value has which",
+        "give each by itself, as in `P(W = sun) = 0.6`, or draw the variable: `W ~ {sun: 0.6, rain: 0.4}`",
+    ),
+    (r"\bEx\[[A-Z][^\]]*\]", "an expectation is written with `E`", "write `E[X]`"),
     (r"^(?i:check) .*(?:[~∼]|\\sim) *\d*\.\d+$", "a tilde does not mean approximately", "write `≈`"),
     (r"\b(\d+)\{,\}(\d+)\b", "a number cannot hold a comma", r"write `\1\2` or `\1.\2`"),
     (r"\b([^\W\d]\w*)\^\{?\*\}?", "a star is no part of a name", r"call it `\1star`"),

@@ -58,7 +58,10 @@ _DRAWN_IID = regex(  # each way to write it before a distribution, whose draws a
 )
 _ENDS = ("NAME", "CLOSE")  # of a case, before a full stop
 _COMMAND_NAMES = {
-    "Pr": "P",
+    **dict.fromkeys(("Pr", "P", "Prob"), "P"),
+    **dict.fromkeys(("E", "Ex"), "E"),
+    **{spelling: name for name in ("Var", "Cov", "Corr") for spelling in (name, name.lower())},
+    "given": "given",
     "varepsilon": "ε",
     "varphi": "φ",
     **{name: name for name in ("log", "ln", "exp", "min", "max", "sin", "cos", "tan", "arctan", "arcsin")},

@@ -29,7 +29,7 @@ from symprob.syntax.tokens import (
     with_absolute_values,
     without_outer_brackets,
 )
-from symprob.syntax.wording import in_symbols, with_parities
+from symprob.syntax.wording import in_symbols, with_parities, without_a_last_iid
 
 
 def parse(source: Source) -> Iterator[ast.Statement]:
@@ -148,6 +148,8 @@ def _in_plain_spelling(words: list[Token]) -> list[Token]:
         from symprob.syntax.semicolons import with_groups_bracketed
 
         marks = marks_in(words := with_groups_bracketed(words))
+    if "TILDE" in marks:
+        words = without_a_last_iid(words)
     if "is" in marks or "are" in marks:
         words = in_symbols(words)
     words = without_outer_brackets(words)

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from symprob.deferred import regex
 from symprob.errors import NotationError
-from symprob.syntax.tokens import Token, enclosed, outside_brackets
+from symprob.syntax.postlexer import opening_keyword
+from symprob.syntax.tokens import Token, enclosed, is_word, outside_brackets
 
 # The patterns run over one word for each token, in which `•` stands for anything but a word outside brackets.
 _BEFORE_A_NAME = r"(?!(?:and|or|,|=) |$)"
@@ -48,6 +49,17 @@ def in_symbols(words: list[Token]) -> list[Token]:
             found += [*_claim(words[start:at]), *words[at : at + 1]]
             start = at + 1
     return found
+
+
+def without_a_last_iid(words: list[Token]) -> list[Token]:
+    """`X, Y ~ bernoulli(p), iid` without the word, since separate draws are independent anyway."""
+    *draw, last = words
+    if not (last.type == "IID" or is_word(last, "iid", "independently")) or words[0].type == "OPEN":
+        return words
+    draw = draw[:-1] if draw and draw[-1].type == "COMMA" else draw
+    is_a_draw = any(draw[at].type == "TILDE" for at in outside_brackets(draw)) and not opening_keyword(words)
+    are_tied = any(is_word(word, "draws", "deck", "markov") for word in draw)
+    return draw if is_a_draw and draw[-1].type == "CLOSE" and not are_tied else words
 
 
 def with_parities(words: list[Token]) -> list[Token]:

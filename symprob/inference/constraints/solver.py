@@ -1,6 +1,7 @@
 """The `Solver` for finite variables: each question as polynomial conditions on the unknown probabilities."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.hints import Hint
 from symprob.inference.judge import is_satisfied
 from symprob.inference.propositions import Asserted, Proportion, Proposition, SameChoice, Step, values_chosen
-from symprob.inference.tables import CPT
+from symprob.inference.tables import CPT, Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Link, Point, every, negated, signs, some
 from symprob.maths.numbers import Exact, UndefinedValue, tidied
@@ -32,6 +33,7 @@ from symprob.model.terms import (
     Value,
     ValueSymbol,
     free_symbols,
+    has_entropy,
     op,
     replaced,
     walk,
@@ -175,6 +177,12 @@ class ConstraintSolver(Solver):
 
     def values_of(self, term: Term, as_formula: bool = True) -> Found:
         problem = self._problem
+        if has_entropy(term):
+            from symprob.inference.fixed_entropies import with_fixed_entropies
+
+            term = with_fixed_entropies(self._engine, term)
+            with suppress(Underdetermined):
+                return tidied(self._engine.evaluator().value(term, {}))
         as_formula = as_formula or bool(problem.terms.opaque)  # only a formula can hold π
         if (numbers := self._in_numbers(term)) is not None:
             return tidied(self._engine.evaluator().value(numbers, {}))

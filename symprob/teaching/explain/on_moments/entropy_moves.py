@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from symprob import results
+from symprob.inference.fixed_entropies import fixed_chances
+from symprob.inference.tables import Underdetermined
+from symprob.maths.numbers import is_rational
 from symprob.model.distributions import Bernoulli, Listed
 from symprob.model.information import log_2, with_zero_weights
 from symprob.model.terms import FALSE, ONE, TRUE, Const, Moment, Term, joined, op, parameters_in
@@ -34,8 +37,12 @@ def by_its_table(context: Context, term: Term) -> Iterator[Move]:
                 "entropy", with_zero_weights(op("neg", joined("+", (op("*", it, log_2(it)) for it in masses), ONE)))
             )
     *terms, given = (context.evaluator.random(each, {}) for each in (*term.operands, term.given))
-    weights = {key: each for key, each in context.evaluator.joint(tuple(terms), given).weights.items() if each}
-    if len(counts := Counter(weights.values())) > _MOST_CHANCES or not all(isinstance(each, int) for each in counts):
+    try:
+        joint = context.evaluator.joint(tuple(terms), given).weights
+        weights = {key: each for key, each in joint.items() if each}
+    except Underdetermined:
+        weights = dict(fixed_chances(context.engine, term))
+    if not 0 < len(counts := Counter(weights.values())) <= _MOST_CHANCES or not all(map(is_rational, counts)):
         return
     total, names = sum(weights.values()), tuple(map(text_of, term.operands))
     subject = f"({', '.join(names)})" if names[1:] else names[0]
