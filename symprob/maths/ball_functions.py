@@ -6,11 +6,11 @@ A result always contains the true value. Where that cannot be promised it is `NA
 
 import operator
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import TypeAlias
 
 import sympy
-from flint import acb, arb, fmpq, fmpz_poly
+from flint import acb, arb, ctx, fmpq, fmpz_poly
 from sympy import Expr
 
 BallFunction: TypeAlias = Callable[[Mapping[Expr, acb], bool], acb]  # of its symbols' values, and `analytic`
@@ -19,6 +19,7 @@ NAN = acb(arb.nan(), arb.nan())
 
 _LARGE = 50
 _MOST_TERMS = 100_000
+_MOST_CUTS = 300
 
 
 def real_part(ball: acb) -> arb:
@@ -169,6 +170,21 @@ def _real_root(root: Expr) -> acb:
     return acb(real[root.index]) if root.index < len(real) else NAN
 
 
+@lru_cache(256)
+def _bisected(crossing: Expr, precision: int) -> acb:
+    """Only a proved sign moves an end. The cuts are off the middle, lest one hit a zero that is a plain fraction."""
+    compiler = BallCompiler(lambda _: NAN)
+    rising = compiler.function(crossing.formula)
+    low, high = compiler.constant(crossing.low), compiler.constant(crossing.high)
+    for _ in range(min(precision - 32, _MOST_CUTS)):
+        cut = (low + (high - low) * arb.const_log2() * 0.75).mid()
+        value = real_part(rising({crossing.symbol: acb(cut)}, False))
+        if not (low < cut < high and (value < 0 or value > 0)):
+            break
+        low, high = (cut, high) if value < 0 else (low, cut)
+    return acb(low.union(high))
+
+
 class BallCompiler:
     """Turns expressions into functions on balls. `iterated` does so for an `Integral` or a `Sum`."""
 
@@ -196,6 +212,8 @@ class BallCompiler:
             return lambda values, analytic: values.get(expression, NAN)
         if isinstance(expression, sympy.CRootOf):
             return _real_root(expression)
+        if type(expression).__name__ == "Crossing":
+            return _bisected(expression, ctx.prec)
         if isinstance(expression, sympy.Integral | sympy.Sum):
             return self._iterated(expression)
         if isinstance(expression, sympy.Piecewise):

@@ -121,7 +121,7 @@ def _tidy_transcendental(expression: Expr) -> Expr:
     if expression.has(*_INFINITIES) and not expression.has(*_ITERATED):
         return expression
     is_plain_constant = not expression.free_symbols and not expression.has(*_ITERATED)
-    if is_plain_constant and (simple := _simple_fraction(expression)) is not None:
+    if is_plain_constant and (simple := simple_fraction(expression)) is not None:
         return simple
     hidden: dict[Expr, Expr] = {}
 
@@ -167,7 +167,7 @@ def _length(expression: Expr) -> int:
     return sum(map(_length, parts)) + (not expression.is_Mul)
 
 
-def _simple_fraction(constant: Expr) -> Expr | None:
+def simple_fraction(constant: Expr) -> Expr | None:
     """The short fraction that the constant equals, if digits suggest one and algebra proves it."""
     ends = balls.ends_of(next(balls.narrowing(constant)))
     if ends is None:

@@ -6,6 +6,7 @@ proves nothing.
 
 import math
 from collections.abc import Callable
+from itertools import product
 
 import sympy
 from sympy import Expr, S
@@ -13,17 +14,25 @@ from sympy import Expr, S
 from symprob.budget import Price
 from symprob.maths import balls
 from symprob.maths.bignum import is_long
+from symprob.maths.crossings import Crossing
 from symprob.maths.special import Phi
 from symprob.maths.sympy_guard import is_a_long_log, is_expandable, quick_factors, spend_on, with_known_sign
 
 _MOST_BITS_TO_SEARCH = 1_000  # for large factors; in a longer number that takes seconds
 _LARGEST_PRIME = 10_000  # that is tried as a factor
 _MOST_SHIFTS = 1_000  # of the operand of a gamma function
+_MOST_CROSSINGS = 2  # whose own equations are used
 _MOST_TURNS = 64  # of the multiples of arctangents in a sum
 
 
 def is_zero(number: Expr) -> bool:
     """True only if the constant is proved to be 0."""
+    roots = sorted(number.atoms(Crossing), key=sympy.default_sort_key)[:_MOST_CROSSINGS]
+    nothings = product(*([times * root.residual for times in (0, 1, -1, 2, -2)] for root in roots))  # a tail, or both
+    return any(_is_zero(sympy.Add(number, *each) if each else number) for each in nothings)
+
+
+def _is_zero(number: Expr) -> bool:
     spend_on(number, Price.REWRITTEN_NODE)
     if number.has(sympy.Integral, sympy.Sum):  # these stay whole, but for the names of their variables
         names: dict[Expr, Expr] = {}

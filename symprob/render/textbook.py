@@ -74,6 +74,8 @@ def _call(formula: "Expr") -> Term:
             before = [None, *(case.cond for case in operands)]
             pairs = ((textbook_term(case.expr), _after(before[at], case.cond)) for at, case in enumerate(operands))
             return op("cases", *(term for pair in pairs for term in pair))
+        case "Crossing":
+            return Const(formula.caption)
         case "BooleanTrue":
             return TRUE
         case "And":

@@ -8,6 +8,7 @@ from symprob.errors import Edit, ModelError, NamingError, NotationError, closest
 from symprob.model.distributions import (
     DISTRIBUTIONS,
     Chance,
+    Hypergeometric,
     Listed,
     NamedDistribution,
     Uniform,
@@ -60,6 +61,8 @@ def plain_draw(scope: Scope, statement: ast.Draw) -> PlainDraw:
         family, call = ContinuousUniform, replace(call, group=ends)
     if family is Pareto:
         _refuse_shape_first(call)
+    if family is Hypergeometric and not scope.names.spelled("n"):
+        _refuse_sample_first(call)
     if family.on_the_order:
         _require_a_named_argument(family, call)
     if family is Normal and is_joint(call):
@@ -79,6 +82,14 @@ def _refuse_shape_first(call: ast.Call) -> None:
             name, shape, other = call.name.span.text, first.span.text, second.span.text
             readings = [f"{name}({other}, {shape})", f"{name}(minimum = {shape}, α = {other})"]
             raise NotationError(f"the minimum comes first, and `{shape}` is usually the shape", call.span, "", readings)
+
+
+def _refuse_sample_first(call: ast.Call) -> None:
+    """Some books write `(n, N, m)` or `(n, N_1, N_0)`, with the number drawn first."""
+    match call.group.items:
+        case (ast.Name("n"), *rest) if any(isinstance(it, ast.Name) and it.text.startswith("N") for it in rest):
+            hint = f"write `{call.name.span.text}(total, good, n)`; if `n` is the total, name it: `population = n`"
+            raise NotationError("the total comes first, and `n` is usually the number drawn", call.span, hint)
 
 
 def _require_a_named_argument(family: type[NamedDistribution], call: ast.Call) -> None:

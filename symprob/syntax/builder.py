@@ -113,6 +113,10 @@ class Builder:
 
     def accent(self, parts: _Parts) -> Expr:
         command, operand, span = parts[0], _argument(parts[1]), _span_of(parts)
+        if command.text == "root" and isinstance(operand, Group):
+            base, degree = (ast.lone(each) for each in operand.items)
+            base = base if isinstance(base, Name | Number | Group) else ast.bracketed(base)
+            return ast.bracketed(ast.power(base, ast.fraction(ast.whole(1, span), degree, span), span))
         if command.type == "SQRT":
             return _call("sqrt", (ast.lone(operand),), span)
         if isinstance(operand, Name) and (
@@ -141,6 +145,10 @@ class Builder:
         base, index, span = parts[0], _argument(parts[2]), _span_of(parts)
         if isinstance(base, ast.Suffix) and base.operator == "'":
             return ast.Suffix("'", self.subscripted([base.operand, *parts[1:]]), span=span)
+        if isinstance(base, Group) and base.bracket == "(" and len(base.items) == 1 and not base.given:
+            n, k = base.items[0].span.text, index.span.text
+            readings = [f"perm({n}, {k})", f"perm({n} + {k} - 1, {k})"]
+            raise NotationError("books disagree on whether this product falls or rises", span, readings=readings)
         if not isinstance(base, Name) or base.quoted:
             raise NotationError("only a name can have a subscript", span, "write `X_1` or `X[i + 1]`")
         if (isinstance(index, Name) and not index.quoted) or (isinstance(index, Number) and index.text.isdecimal()):

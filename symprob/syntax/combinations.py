@@ -19,7 +19,7 @@ def _stacked(total: list[Token], chosen: list[Token], first: Span, last: Span) -
     return [Token("OPEN", "{", first), *total, Token("CHOOSE", "choose", last), *chosen, Token("CLOSE", "}", last)]
 
 
-def _operand(words: list[Token], at: int, step: int = 1) -> list[Token]:
+def operand_at(words: list[Token], at: int, step: int = 1) -> list[Token]:
     """The number, name or brackets that start at `at`, or with a `step` of -1 end there; or none."""
     depth = 0
     for end in range(at, len(words) if step > 0 else -1, step)[:_LONGEST_OPERAND]:
@@ -65,7 +65,7 @@ def _raised_count(words: list[Token], start: int) -> tuple[list[Token], int] | N
     elif at < len(words) and words[at].type == "NAME" and len(words[at].text) > 1:
         total = []  # the `n` is the start of the name `nC_k`
     else:
-        at += len(total := _operand(words, at))
+        at += len(total := operand_at(words, at))
     if at == len(words) or words[at].type != "NAME" or not (letter := _LETTER.fullmatch(words[at].text)):
         return None
     span, at = words[at].span, at + 1
@@ -73,7 +73,7 @@ def _raised_count(words: list[Token], start: int) -> tuple[list[Token], int] | N
         return None
     if letter[3] or letter[4]:
         chosen = [Token("NUMBER" if letter[3] else "NAME", letter[3] or letter[4], span)]
-    elif at < len(words) and words[at].type == "SUBSCRIPT" and (chosen := _operand(words, at + 1)):
+    elif at < len(words) and words[at].type == "SUBSCRIPT" and (chosen := operand_at(words, at + 1)):
         at += 1 + len(chosen)
     else:
         return None
@@ -92,14 +92,16 @@ def with_choose_stacked(words: list[Token]) -> list[Token]:
     at, counted = 0, -2
     while at < len(words):
         word = words[at]
-        total, chosen = (_operand(found, len(found) - 1, -1), _operand(words, at + 1)) if _is_choose(word) else ([], [])
+        total, chosen = (
+            (operand_at(found, len(found) - 1, -1), operand_at(words, at + 1)) if _is_choose(word) else ([], [])
+        )
         if not (total and chosen):
             found.append(word)
             at += 1
             continue
         del found[-len(total) :]
         at += 1 + len(chosen)
-        joins_counts = _is_choose(*words[at + 1 + len(_operand(words, at + 1)) :][:1])
+        joins_counts = _is_choose(*words[at + 1 + len(operand_at(words, at + 1)) :][:1])
         is_left_open = len(found) - counted not in (0, 1) and found and _may_bind(found[-1], total[0], is_before=True)
         is_right_open = words[at : at + 1] and not joins_counts and _may_bind(words[at], chosen[-1], is_before=False)
         is_idle = total[0].type == "NAME" and total[0].text == chosen[0].text  # as in `2 * n choose n`

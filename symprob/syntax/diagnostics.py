@@ -217,7 +217,7 @@ def refuse_slips(tokens: list[Token]) -> None:
                 span, hint = tokens[at - 1].span.to(token.span), "write `(3!)!`, or a product such as `5 * 3 * 1`"
                 raise NotationError("this may be two factorials, or a double factorial", span, hint)
             case "SQRT" if tokens[at + 1 : at + 2] and tokens[at + 1].text == "[":
-                raise NotationError("only square roots have a sign", token.span, "write a cube root as `x^(1/3)`")
+                raise NotationError("this root cannot be read", token.span, r"write `x^(1/3)` or `\sqrt[3]{x}`")
             case "SQRT" | "LOG" if token.span.text != r"\sqrt":  # which takes one character
                 _refuse_glued_argument(token, tokens[at + 1 : at + 4])
 

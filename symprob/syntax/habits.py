@@ -55,6 +55,26 @@ _HABITS = (
         "write `X ~ binomial(10, 0.3)` or `X ~ uniform(1..6)`",
     ),
     (
+        r"^(?:(?i:let) +)?[^\WfFpP\d]\w*(?:\(\w\))? *:?= *\\begin\{cases\}.*",
+        "a brace with cases is read only for a density, a CDF or a mass function",
+        "call a density `f(x)`; define a variable by cases as in `W = if X > 0 then X else -1`",
+    ),
+    (
+        r"\\begin\{(?:array|tabular)\}.*\\hline\b.*",
+        "a table is read only as a list of its cells",
+        "write `(X, Y) ~ {(0, 0): 0.1, (0, 1): 0.4, (1, 1): 0.5}`, or `X ~ {0: 0.3, 1: 0.7}`",
+    ),
+    (
+        r"^(?i:check) +([^=]+(?:⊥|⫫|_\|_|\\perp\b)[^=?]+)$",
+        "`check` takes a chain of steps, and independence is a claim",
+        r"ask `\1?`",
+    ),
+    (
+        r"\b(?i:least|smallest|minimum|largest|greatest) +([a-z]) +(?:such that|so that|for which|with) +(.+)",
+        "a search cannot be described in words",
+        r"write `min{\1 >= 1 : \2}`, or `max{…}`",
+    ),
+    (
         r"\\begin\{cases\}(?!.*(?:[<>≤≥]|\\[lg][et])).*",
         "a brace with cases is read only where its ranges are inequalities",
         "state each case with its range, as in `P(X = x) = x/6 for x = 1..3`",

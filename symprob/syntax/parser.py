@@ -19,6 +19,7 @@ from symprob.syntax.lines import end_of_loop_header, lines
 from symprob.syntax.piecewise import with_a_range, with_masses_joined
 from symprob.syntax.postlexer import PostLexer, opening_keyword
 from symprob.syntax.quantifiers import quantified, split_quantifier, with_for_supplied
+from symprob.syntax.radicals import with_degrees_enclosed
 from symprob.syntax.tokens import (
     TO_REJOIN,
     Token,
@@ -159,6 +160,8 @@ def _in_plain_spelling(words: list[Token]) -> list[Token]:
         words = with_parities(words)
     if not TO_REJOIN.isdisjoint(marks):
         marks = marks_in(words := rejoined(words))
+    if "SQRT" in marks:
+        words = with_degrees_enclosed(words)
     words = _with_calculus(words, marks)
     return with_choose_stacked(words) if "choose" in marks else words
 

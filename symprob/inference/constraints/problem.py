@@ -177,7 +177,8 @@ class Problem:
 
     def _require_polynomial(self) -> None:
         for term in self.terms.opaque:
-            raise Undecided(f"`{text_of(term)}` is not a polynomial in the unknowns")
+            advice = " (declare whole numbers as in `param n in 0..`)" if is_op(term, "C", "perm", "!") else ""
+            raise Undecided(f"`{text_of(term)}` is not a polynomial in the unknowns{advice}")
 
     def require_listed(self) -> None:
         """Raises `Undecided` if a variable of any size bears on the goals."""

@@ -18,16 +18,18 @@ from symprob.inference.density.joint_law import JointLaw, worlds_of
 from symprob.inference.density.linear_normals import ldl_factors
 from symprob.inference.density.quantities import Quantities
 from symprob.inference.density.stated_nodes import CdfNode, DensityNode, StatedNode
-from symprob.inference.density.term_values import TermValues
+from symprob.inference.density.term_values import SIGNS_OF, TermValues
 from symprob.inference.density.truths import holds_for_each_value
 from symprob.inference.density.urn_nodes import UrnNode, has_enough
 from symprob.inference.density.worlds import DrawnNode, LawNode, Unstated, World, can_occur
 from symprob.inference.engine import Engine
-from symprob.maths.calculus.forms import INFINITE, NoRule
+from symprob.maths.calculus.cells import segments
+from symprob.maths.calculus.forms import INFINITE, NoRule, has_floor, linear
+from symprob.maths.calculus.monotone_roots import as_a_line
 from symprob.maths.calculus.regions import Axes, Region, cases
 from symprob.maths.calculus.sample_points import points_of
 from symprob.maths.calculus.short_forms import shortened
-from symprob.maths.calculus.signs import NIL, NONNEGATIVE, POSITIVE
+from symprob.maths.calculus.signs import NIL, NONNEGATIVE, POSITIVE, Bracket
 from symprob.maths.conditions import End, Interval
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Claim, Disjoint, Fact, Independence, Relation
@@ -39,14 +41,17 @@ from symprob.model.terms import (
     TRUE,
     ZERO,
     Const,
+    Op,
     Param,
     RandomVar,
     Term,
     all_of,
     any_of,
     conjuncts,
+    free_symbols,
     has_probability,
     is_op,
+    minus,
     op,
     parameters_in,
 )
@@ -89,6 +94,9 @@ def allowed_by(law: JointLaw, facts: Sequence[Fact], finite: Engine, in_tables: 
             found.doubt = Doubt("one fact", test.facts[-1].span.line, str(why))
             found.is_exact = False
             continue
+        with suppress(NoRule, Undecided), budget.allow(Share.ONE_FACT):
+            if test.stage != _OF_NODES and not all(map(_is_solvable, regions)):
+                regions = _by_a_root(found.regions, quantities, test.facts[-1])
         if not regions:
             return Allowed([], failed=test)
         found.regions = regions
@@ -172,6 +180,33 @@ def _where(regions: Sequence[Region], quantities: Quantities, passes: Callable[[
     with budget.allow(Share.ONE_FACT):
         parts = (part for region in regions for part, holds in cases(region, is_passed) if holds)
         return [part for part in parts if part in regions or not part.is_empty()]
+
+
+def _is_solvable(region: Region) -> bool:
+    """Whether the rules find the values of each real parameter that brackets on it alone allow."""
+    lone = [each for each in region.brackets if len(each.expression.free_symbols) == 1]
+    curved = {x for each, _ in lone for x in each.free_symbols if not linear(each, x) and not has_floor(each)}
+    try:
+        for x in sorted(curved - region.axes.whole - set(region.solved), key=str):
+            own = [each for each in lone if each.expression.has_free(x)]
+            segments(x, (Bracket(each, NONNEGATIVE if signs == NIL else signs) for each, signs in own), Region(Axes()))
+    except NoRule:
+        return False
+    return True
+
+
+def _by_a_root(regions: Sequence[Region], quantities: Quantities, fact: Fact) -> list[Region]:
+    """Where a comparison holds whose sides cross at one value of a parameter, as in `P(T > c) = 0.05`."""
+    formula = fact.content.formula if isinstance(fact.content, Relation) else None
+    if not isinstance(formula, Op) or formula.operator not in SIGNS_OF or free_symbols(formula):
+        raise NoRule("it is not one comparison")
+    gap, found = minus(*formula.operands), list[Region]()
+    for region in regions:
+        for part, value in cases(region, lambda its: its.reduced(quantities.on(its).or_nan(gap))):
+            if value is not S.NaN and not part.is_empty():
+                holds = methodcaller("has", as_a_line(value, part), SIGNS_OF[formula.operator])
+                found += (each for each, is_met in cases(part, holds) if is_met and not each.is_empty())
+    return found
 
 
 def nodes_of(law: JointLaw, facts: Sequence[Fact]) -> dict[LawNode, list[Fact]]:

@@ -25,6 +25,8 @@ from symprob.maths.calculus.forms import NoRule
 from symprob.maths.calculus.iterated import Patch
 from symprob.maths.calculus.least_points import solved_for_a_size
 from symprob.maths.calculus.regions import Region, cases
+from symprob.maths.crossings import Crossing
+from symprob.maths.expressions import simple_fraction
 from symprob.maths.numbers import UndefinedValue, from_sympy
 from symprob.maths.sympy_guard import sympy_lock
 from symprob.model.claims import Goal
@@ -177,4 +179,5 @@ def finished(formula: Expr) -> Expr:
     formula = formula.xreplace(names)
     if not formula.free_symbols and formula.has(sympy.Integral, sympy.Sum) and not is_certified(formula):
         raise NoRule("it has no closed form here, and its digits could not be proved")
-    return formula
+    is_at_a_root = not formula.free_symbols and formula.has(Crossing)
+    return plain if is_at_a_root and (plain := simple_fraction(formula)) is not None else formula

@@ -13,6 +13,7 @@ from symprob.inference.density.observing import with_formulas
 from symprob.inference.density.term_values import TermValues
 from symprob.maths.calculus.cells import is_below, segments_in
 from symprob.maths.calculus.forms import INFINITE, NoRule
+from symprob.maths.calculus.monotone_roots import as_a_line
 from symprob.maths.calculus.regions import cases
 from symprob.maths.calculus.signs import NONNEGATIVE, POSITIVE, Bracket
 from symprob.maths.numbers import UndefinedValue, from_sympy, order, to_sympy
@@ -53,7 +54,12 @@ def quantile(law: JointLaw, operand: Term, level: Expr, given: Term, at: TermVal
     for patch in at.as_patches(Prob(op("<=", operand, dummy), given), dummy, line, q):
         if patch.formula is S.NaN:
             at.number(Prob(op("<=", operand, Const(0)), given))  # which says why
-        for low, _ in segments_in(patch.region, q, region, Bracket(patch.formula - level, NONNEGATIVE))[:1]:
+        gap = patch.formula - level
+        try:
+            reached = segments_in(patch.region, q, region, Bracket(gap, NONNEGATIVE))
+        except NoRule:
+            reached = segments_in(patch.region, q, region, Bracket(as_a_line(gap, patch.region), NONNEGATIVE))
+        for low, _ in reached[:1]:
             least = low if is_below(low, least, region) else least
     if least in INFINITE:
         raise UndefinedValue("no number has so much probability at or below it")

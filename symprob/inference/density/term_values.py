@@ -66,7 +66,7 @@ from symprob.model.unparse import text_of
 Measure: TypeAlias = Callable[[Prob | Moment | Calculus | SetBuilder, "TermValues"], Expr]
 
 _FEW_FACTORS = 4
-_SIGNS_OF = {"=": NIL, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
+SIGNS_OF = {"=": NIL, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
 _LONGEST_LIST = 200  # that is written out
 _FEW_CASES, _LONGEST_HEAD = 24, 20_000
 _NO_SUM = "its positive and negative parts are both infinite, or it has no value on part of its range"
@@ -196,9 +196,9 @@ class TermValues:
         numbers = list(map(as_formula, values))
         if operator == "/" and isinstance(top := operands[0], Moment) and top.kind == "Cov" and numbers[1] in INFINITE:
             raise UndefinedValue("a correlation needs finite variances")
-        if operator in _SIGNS_OF:
+        if operator in SIGNS_OF:
             difference = self._difference(*numbers)
-            return self.region.has(difference, _SIGNS_OF[operator])
+            return self.region.has(difference, SIGNS_OF[operator])
         found = self._arithmetic(operator, numbers)
         if is_broken(found) or found.has(sympy.AccumBounds) or (found.has(*INFINITE) and found.is_Function):
             raise UndefinedValue("it does arithmetic on infinity that has no value")

@@ -54,7 +54,10 @@ def series(summand: Expr, n: Symbol, segment: Segment, outer: Region, leeway: Le
         if high in INFINITE and summand.is_rational_function(n) and len(by_kernel(summand, n)) > 1:
             summand = factored(summand).product  # its partial fractions may each diverge
         has_a_tower = any(each.base.has_free(n) and each.exp.free_symbols for each in summand.atoms(sympy.Pow))
-        kernels = by_kernel(opened(summand, outer) if has_a_tower else summand, n).items()
+        has_a_log_of_a_power = any(
+            each.exp.has_free(n) for log in summand.atoms(sympy.log) for each in log.atoms(sympy.Pow)
+        )
+        kernels = by_kernel(opened(summand, outer) if has_a_tower or has_a_log_of_a_power else summand, n).items()
         terms = [Summand.of(factor, kernel, n, outer) for kernel, factor in kernels]
         if high in INFINITE and len(terms) == 1 and (sign := terms[0].plain_divergence(outer)):
             return sign * S.Infinity

@@ -53,7 +53,7 @@ def counterexample(
         witness = engine.completed(decision.witness, step.sides)
         reading, needed = step.read(witness.evaluator(), thorough=False), engine.model.subjects(Op("=", step.sides))
         lines = list(_model_lines(witness, {*needed, *unknowns}, _left_out(engine, needed)))
-        if not reading.holds and not any("CRootOf" in line for line in lines):
+        if not reading.holds and not any("CRootOf" in line or "nsolve" in line for line in lines):
             shown = [name for name in unknowns if name in witness.model.variables]
             title = "chance" if any(map(has_probability, step.sides)) else "value"
             table = None if is_fixed else example(title, decision.witness or witness, Op("=", step.sides), shown)
