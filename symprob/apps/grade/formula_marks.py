@@ -226,7 +226,8 @@ class _FormulaMarker:
 
     def _is_last(self, answers: Sequence[_ReadPiece]) -> bool:
         """Whether nothing else is worked out after it, which might be the answer under another name."""
-        return not self.work.is_alone or formula_statements(self.work.part.rows)[-1].row == answers[-1].statement.row
+        last = formula_statements(self.work.part.rows)[-1:] if self.work.is_alone else ()
+        return all(each.row == answers[-1].statement.row for each in last)
 
     def _is_a_branch(self, piece: _ReadPiece) -> bool:
         """Whether its formula may be one of the key's, whatever the ranges. A few points tell two formulas apart."""

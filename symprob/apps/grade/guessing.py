@@ -95,18 +95,14 @@ def likeliest(
 def _values(rows: Sequence[TextRow], candidates: Sequence[Candidate]) -> Iterator[_Value]:
     results = [each for each in candidates if _is_a_result(each)]
     finals = {group[0] for group in final_results(results)}
-    places, start = sorted(range(len(rows)), key=lambda at: _place(rows[at])), 0
+    places, start = sorted(range(len(rows)), key=lambda at: rows[at].place), 0
     for group in distinct_values(results):
         row = group[0].passage.row
-        end = bisect_left(places, _place(row), key=lambda at: _place(rows[at]))
+        end = bisect_left(places, row.place, key=lambda at: rows[at].place)
         above = (rows[at].written for at in places[max(start, end - _MOST_ROWS_ABOVE) : end])
         words = " ".join([*above, *(f"{each.words} {each.name}" for each in group)])
         yield _Value(group, stems_in(words), group[0] in finals)
-        start = bisect_right(places, _place(group[-1].passage.row), key=lambda at: _place(rows[at]))
-
-
-def _place(row: TextRow) -> tuple[int, int]:
-    return row.block, row.line
+        start = bisect_right(places, group[-1].passage.row.place, key=lambda at: rows[at].place)
 
 
 def _is_a_result(candidate: Candidate) -> bool:

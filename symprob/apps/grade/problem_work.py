@@ -138,9 +138,7 @@ class QuestionWork:
     def misgiving(self, first: TextRow | None = None) -> str:
         """What in the part's words is a reason for review, from the row above `first` on."""
         rows = [row for row in self.part.rows if is_work(row)]
-        start = next(
-            (at for at, row in enumerate(rows) if first and row.line == first.line and row.block == first.block), 0
-        )
+        start = next((at for at, row in enumerate(rows) if first and row.place == first.place), 0)
         is_introduced = (
             start > 0 and not re.search(r"\d", rows[start - 1].text) and rows[start - 1].text.rstrip().endswith(":")
         )

@@ -22,7 +22,7 @@ def own_variables(problem: SheetProblem, reader: ChainReader, texts: Sequence[st
     """
     model = problem.model
     asked = [each.quantity for each in problem.questions if each.quantity is not None]
-    variables = {name for each in asked for name in mentioned(each)}
+    variables = {name for each in asked for name in mentioned(each) if name in model.variables}
     if len(variables) != 1 or model.variables[ours := variables.pop()].kind is Kind.EVENT:
         return {}
     found = set()

@@ -68,6 +68,7 @@ SD(Made)
         (DICE, "P(E or F) = P(E) + P(F) - P(E, F) P(E or F) = 1/6", "r"),
         (DICE, "A. 1/12\nB. 1/9\nC. 1/4\nD. 1/6\n\nAnswer: B", "r"),
         (HEIGHT, "About 1 in 15.", "r"),
+        ("problem 1\nX ~ poisson(2)\nP(X = x)", "15%", "r"),
         (DICE, "Impossible.", "r"),
         (DICE.replace("5", "2"), "Not possible: the least sum is 2.", "c"),
         (DICE.replace("5", "2"), "It is impossible to say.", "r"),

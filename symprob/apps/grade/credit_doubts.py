@@ -1,0 +1,135 @@
+"""Why a right number may not earn its points: it may not be the student's own final answer to what was asked."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise, takewhile
+
+from symprob.apps.grade.answers import answer_among, names
+from symprob.apps.grade.candidate import Candidate
+from symprob.apps.grade.chain_reading import ReadChain
+from symprob.apps.grade.closeness import Fit
+from symprob.apps.grade.event_phrases import Joined, mentions
+from symprob.apps.grade.judged_answer import JudgedAnswer
+from symprob.apps.grade.misgivings import NEGATION, draws_at_random, starts_another_try
+from symprob.apps.grade.part_finder import is_work
+from symprob.apps.grade.vocabulary import content_words, stem, stems_in
+from symprob.maths.numbers import is_rational
+from symprob.model.terms import Prob
+from symprob.teaching.check.rounding.tolerance import rounds
+
+_LONGEST_LABEL = 3  # words
+
+
+def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
+    """Why a number that would earn the points may not be the student's own final answer."""
+    work, read, best = answer.work, answer.read, answer.best
+    for rival in (*read.rivals[::-1], *_given_again(answer), *_earlier_try(answer)):
+        if answer.judge.fit(rival) not in (Fit.RIGHT, Fit.ONE_DIGIT) and not rival.agrees_with(best):
+            yield f"two different answers are offered: {rival.text} and {best.text}"
+    if answer.last.is_a_percentage and answer.fits[answer.last] is Fit.OTHER_SCALE:
+        yield f"{answer.last.text} {Fit.OTHER_SCALE.value}"
+    if best.is_given and not (read.is_plain or read.is_named or read.is_a_result):
+        yield f"{best.text} may only restate a given"
+    if all(form.is_stored and form.value != answer.judge.key for form in read.forms) and not best.is_as_long_as_printed:
+        yield f"{best.text} is the output of code that is not plain arithmetic"
+    if answer.judge.key == 0 and any(answer.notes_on_unread_working()):
+        yield "its working could not be read, and much wrong working also comes to 0"
+    if not any(form.is_worked for form in read.forms) and draws_at_random(work.part.rows):
+        yield f"{best.text} may be from a simulation"
+    first = min((form.passage.row for form in read.forms), key=lambda row: row.place)
+    yield from filter(None, [work.misgiving(first)])
+    if not read.is_named and all(map(partial(_is_said_of_the_opposite, answer), read.forms)):
+        yield f"{best.text} may be said of the opposite event"
+    if any(map(partial(_is_said_the_other_way_round, answer), read.forms)):
+        yield f"{best.text} may be said with the event and the condition swapped"
+    if not read.is_named and (
+        word := next(filter(None, map(partial(_word_for_another_event, answer), read.forms)), "")
+    ):
+        yield f"{best.text} is said of `{word}`, which may not be the event that is asked about"
+    for passage in answer.chains:
+        chain = work.checker.read(passage)
+        if work.checker.judge(chain).is_cut_short:
+            yield f"line {passage.row.line} is past a limit"
+        if text := next(_miscopied(answer, chain), ""):
+            yield f"{text} in line {passage.row.line} may be a miscopied given"
+        if step := work.checker.lawless_step(chain):
+            yield f"step {step} in line {passage.row.line} is no law of probability"
+
+
+def _miscopied(answer: JudgedAnswer, chain: ReadChain) -> Iterator[str]:
+    """The numbers that pass only as a given decimal or its complement cut short, as 0.999 does for 0.9999."""
+    givens = answer.work.problem.givens
+    for rounding in filter(None, (each.rounding for each in answer.work.checker.judge(chain).steps)):
+        for literal, (value, high) in (rounding.before.meanings | rounding.after.meanings).items():
+            if value == high != answer.judge.key and is_rational(value) and not rounds(literal, value):
+                is_short = (value / literal.unit * 100).denominator == 1
+                yield from [literal.text] if is_short and not givens.isdisjoint([value, 1 - value]) else ()
+
+
+def _earlier_try(answer: JudgedAnswer) -> list[Candidate]:
+    """What the part had come to, where words such as `alternatively` lead on to the answer."""
+    work, end = answer.work, answer.last.passage.row
+    above = (row for row in work.part.rows if is_work(row) and row.place <= end.place)
+    cue = max((row.place for row in above if starts_another_try(row)), default=(0, 0))
+    before = [each for each in work.own if each.passage.row.place < cue]
+    read = answer_among(before, answer.question) if work.is_alone else None
+    is_a_try = read is not None and read.is_plain and not any(each.is_used_by(answer.best) for each in read.forms)
+    return read.forms[:1] if read and is_a_try else []
+
+
+def _given_again(answer: JudgedAnswer) -> list[Candidate]:
+    """The values under the part's label a second time, and those that are called its quantity anywhere after it."""
+    work = answer.work
+    again = answer_among(work.again, answer.question) if work.is_alone else None
+    following = takewhile(lambda each: each not in answer.read.forms, reversed(work.everywhere))
+    named = [each for each in following if each.value is not None and names(each, answer.question)]
+    return [*(again.forms[:1] if again else ()), *(named if work.is_asked_once else ())]
+
+
+def _is_said_of_the_opposite(answer: JudgedAnswer, found: Candidate) -> bool:
+    """Whether the words of its clause deny something, where the question denies nothing."""
+    heading = answer.question.heading
+    clause = found.clause.replace(found.name, "")
+    is_asked = NEGATION.search(heading.query) or re.search(r"(?i)\b(?:no|none|only)\b", answer.work.problem.text)
+    return NEGATION.search(clause) is not None and not (
+        is_asked or NEGATION.search(answer.work.problem.text) or not heading.statement + heading.setup
+    )
+
+
+def _is_said_the_other_way_round(answer: JudgedAnswer, found: Candidate) -> bool:
+    """Whether its clause has only the condition's words before `given`, and only the event's after it."""
+    asked, _, known = answer.question.heading.query.partition("|")
+    event, condition = stems_in(asked), stems_in(known)
+    before, after = map(stems_in, found.clause.partition(" given ")[::2])
+    return bool(before & condition and after & event) and not (before & event or after & condition)
+
+
+def _word_for_another_event(answer: JudgedAnswer, found: Candidate) -> str:
+    """A word of the problem, and not of the part, that labels it in place of the event asked: `new` for `old`."""
+    heading, label = answer.question.heading, _unread_label(answer, found)
+    if not isinstance(answer.question.query, Prob) or not heading.statement or NEGATION.search(label):
+        return ""
+    event = {each for each in stems_in(heading.query.partition("|")[0]) if each.isalpha() and len(each) > 1}
+    told, context = stems_in(heading.setup), found.passage.context
+    words = {stem(each): each for each in content_words(label) if each.isalpha() and each != "one"}
+    stated = [stem(each) for each in content_words(heading.statement)]
+    own = [each for each in words if each not in stems_in(f"{heading.statement} {heading.query}")]
+    is_called_so = found.outline is not None and len(own) == len(words)
+    said = stems_in(label if found.outline is not None else f"{re.split('[,;]', context.before)[-1]} {label}")
+    if not event.isdisjoint(said) or (event.isdisjoint(stated) and not is_called_so):
+        return ""
+    is_a_label = told >= set(own) and len(words) <= _LONGEST_LABEL
+    nouns = {noun for word, noun in pairwise(stated) if word in event}
+    in_its_place = {word for word, noun in pairwise(words) if noun in nouns}
+    return next((words[each] for each in own if each in told and (each in in_its_place or is_a_label)), "")
+
+
+def _unread_label(answer: JudgedAnswer, found: Candidate) -> str:
+    """The event in its `P( )`, if that is one unmatched phrase; with no `P( )`, the words of its clause."""
+    for mention in mentions(found.name):
+        event = mention.event
+        event = event.operands[0] if isinstance(event, Joined) and event.operator == "|" else event
+        is_read = found.quantities or event in answer.work.checker.matching.meanings
+        return event if isinstance(event, str) and not is_read else ""
+    return found.clause
