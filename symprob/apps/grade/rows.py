@@ -54,6 +54,11 @@ class TextRow:
     result: Computed | None = None
     written: str = ""  # all its text, with labels and copied statements
 
+    @property
+    def place(self) -> tuple[int, int]:
+        """What puts rows in reading order."""
+        return self.block, self.line
+
 
 def rows_of(document: Document, known: Collection[Atoms]) -> list[TextRow]:
     """The rows in reading order. `known` are the labels of the sheet's problems."""
