@@ -42,7 +42,9 @@ _ALL_BUT = Fraction(1, 1000)
 _EXPLAINED = 2 * MOST_DRIFT  # up to here its working is asked
 _THOUSANDS = (10**3, 10**6, 10**9)
 _FACTORS = (10, 100, 10**4, 10**5, 10**7, 60, 3600, 24, 1440, 7, 12, 52, 365)  # of money, length and time
-_UNIT = re.compile(r"(?i)sec|min|h(?:ou)?rs?\b|day|week|month|year|cent|pence|dollar|lakh|crore|[cdm]?m\b|met[er]{2}")
+_UNIT = re.compile(
+    r"(?i)\b(?:sec|min|minute|hr|hour|day|week|month|year|cent|pence|dollar|lakh|crore|[cdm]?m|met[er]{2})s?\b|seconds"
+)
 _ASKS_FOR_PERCENT = re.compile(r"(?i)(?<!\d )\bpercent(?:age)?\b|процент|porcent|prozent")
 
 
@@ -200,8 +202,8 @@ def _stands_for(found: Candidate, value: Scalar) -> bool:
 
 
 def _may_be_in_another_unit(found: Candidate, value: Scalar) -> bool:
-    """Whether it is the value in thousands, or in the unit that follows it."""
-    factors = (*_THOUSANDS, *(_FACTORS if _UNIT.match(found.passage.context.trail) else ()))
+    """Whether it is the value in thousands, or in a unit that its sentence names."""
+    factors = (*_THOUSANDS, *(_FACTORS if _UNIT.search(found.words) else ()))
     converted = (convert(value, each) for each in factors for convert in (multiply, divide))
     is_coarse = found.literal is not None and found.literal.significant_digits < 2
     return any(found.value == each or (not is_coarse and found.is_a_rounding_of(each)) for each in converted)

@@ -135,7 +135,8 @@ class CandidateReader:
             if found.value == 1:  # the total that fixes a density's constant
                 return replace(found, strength=Strength.NONE)
             is_on_the_way = True
-        is_weak = is_on_the_way and not found.is_worked and len(sides) == 2
+        is_weak = bool(is_on_the_way) and not found.is_worked and len(sides) == 2
+        is_weak |= found.value == 1 and "+" in passage.text and not found.quantities  # a check that all add up
         return replace(found, strength=min(found.strength, Strength.MENTIONED)) if is_weak else found
 
     def _valued(self, found: Candidate, chain: ReadChain) -> Candidate:

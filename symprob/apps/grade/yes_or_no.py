@@ -40,7 +40,8 @@ _BARE = re.compile(
     r"(?:\W*$|\s+(?=(?:they|it|the|these|this|those|because|since|as|we|there|both|not)\b|\.?\d|P\())"
 )
 _VERDICT = re.compile(
-    r"(?i)(?:\b(?:statement|claim|equation|identity)|(?:⊥|\\perp)[^=]{1,30}) is (?:(?P<yes>true)|false)\W*$"
+    r"(?i)(?:\b(?:statement|claim|equation|identity)(?:(?: that)? [“\"][^”\"]{1,200}[”\"])?|(?:⊥|\\perp)[^=]{1,30})"
+    r" is (?:(?P<yes>true)|false)(?:\W*$|,? (?:as|because|since)\b)"
 )
 _COPULA = (
     r"\b(?:are|is|be|being|seems?|appears?|looks?|them|aren|isn|arent|isnt|son|são|sont|sind|события|они|являются)\b"
