@@ -122,3 +122,62 @@ def test_environments_of_a_package_that_is_not_handed_in():
     sheet = f"{GAME}\n{SPREAD.replace('problem 1', 'problem 2')}"
     text = r"\begin{hwprob}\points{2} $\E{X} = 13$\end{hwprob} \begin{hwprob}\points{3} $\Var{X} = 530$\end{hwprob}"
     assert statuses(text, sheet, "work.tex") == "cw"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("$f(y) = 2y, y \\in [0,1]$", "c"),
+        ("$f(y) = 2y, y \\in (0,2)$", "r"),
+        ("$g(y) = 2y$ for $y \\in (0,1)$", "c"),
+        ("g(y) = y^2 for 0 < y < 1", "r"),
+        ("3y^2", "r"),
+        ("G(y) = 2y for 0 < y < 1", "r"),
+        ("g(y) = 2y for 0 < y < 1\n\nh(y) = 3y for 0 < y < 1", "r"),
+    ],
+)
+def test_a_density_under_another_letter(text, expected):
+    sheet = 'problem 1 "Find the density of the root."\nX ~ uniform(0, 1); let Y = sqrt(X)\nf_Y(y)'
+    assert status(text, sheet) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("P(prime) = 5/9 = 0.556", "w"),
+        ("P(not prime) = 5/9 = 0.556", "r"),
+        ("P(composite) = 5/9 = 0.556", "r"),
+        ("P(prime) = 5/9 = 0.556, and we subtract that from one", "r"),
+        ("P(prime) = 4/81 root\n\n= 4/9", "c"),
+    ],
+)
+def test_the_complement_is_wrong_if_it_is_called_the_event_asked(text, expected):
+    sheet = 'problem 1 "Cards 1 to 9 are mixed. How likely is a prime?"\nC ~ uniform(1..9)\nP(C in {2, 3, 5, 7})'
+    assert status(text, sheet) == expected
+
+
+def test_a_large_poisson_mean_in_code():
+    sheet = 'problem 1 "A site has 200 visits a day. How likely are over 230?"\nV ~ poisson(200)\nP(V > 230)'
+    assert [status(f"1 - ppois({k}, 200)", sheet, "work.R") for k in (230, 229)] == ["c", "w"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("P(X = 3) = 8 C 3 * 0.3^3 * 0.7^5 = 0.2541", "c"),
+        ("P(X = 3) = 56 . 0,027 . 0,16807 = 0,2541", "c"),
+        ("P(X = 3) = 56 . 0,027 . 0,2 = 0,2541", "r"),
+        ("P(X = 3) = 0.0045 + 0.0045 + … + 0.0045 = 0.254", "c"),
+        ("P(X = 3) = 0.25 + … + 0.004", "r"),
+        ("Probability of X = 3 = 0.254", "c"),
+        ("Probability of X = 3 = 0.136", "w"),
+        ("Probability of a hit = 3/8 = 0.254", "r"),
+        ("There is a 25.4% chance that she makes 3 out of 8 shots.", "c"),
+        ("There is a 13.6% chance that she makes 3 out of 8 shots.", "w"),
+        ("P = 0.254, so the answer is 3 out of 8.", "r"),
+        ("P = 0.254\n\nSee https://example.org/1.2/3, read on 10/12/2021", "c"),
+    ],
+)
+def test_numbers_that_are_not_values(text, expected):
+    sheet = 'problem 1 "She makes 30% of 8 shots. How likely are exactly 3?"\nX ~ binomial(8, 0.3)\nP(X = 3)'
+    assert status(text, sheet) == expected
