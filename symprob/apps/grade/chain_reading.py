@@ -43,6 +43,7 @@ EQUALITIES = ("=", "≈")
 _ENDS_A_PHRASE = re.compile(r"\d+(?: [^\W\d]{3,})?")
 _CITES_EQUATIONS = re.compile(r"\(\d\)(?: ?[-+/] ?\(\d\))+|\\d?frac(?:\{\(\d\)\}){2}")
 _AT_INFINITY = re.compile(r"(?:\\infty|∞).*\be\^\{?-\w?(?:\\infty|∞)")
+_OF_AN_EVENT = re.compile(r"(?i)\b(?:probability|chance) (?:of|that)(?: the| an?| getting)*$")  # `sum = 7 = 1/6`
 _ALL_BUT_EQUAL = Fraction(1, 20)
 
 
@@ -92,6 +93,7 @@ def _with_caption_apart(chain: ReadChain, passage: Passage) -> ReadChain:
     is_compared = (
         bool(links) and links[0] not in EQUALITIES and sides[0].value is None and not [*mentions(sides[0].text)]
     )
+    is_compared |= len(links) > 1 and sides[0].text.isalpha() and _OF_AN_EVENT.search(passage.context.lead) is not None
     at, is_in_a_phrase = int(is_compared), is_compared or passage.context.lead[-1:].isalpha()
     if not is_in_a_phrase or links[at : at + 1] != ("=",) or not _ENDS_A_PHRASE.fullmatch(sides[at].text):
         return chain

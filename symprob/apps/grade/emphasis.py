@@ -22,7 +22,7 @@ _LEADS_TO_A_VALUE = re.compile(
 _REJECTS = re.compile(
     r"(?i)\b(?:not|never|n ' t|isn ' t|than|vs|versus|instead of|compared (?:to|with)|who (?:got|get|said)|unlike|above"
     r"|below|over|under|least|most|within|between|from|by|per|after|(?:up|answer|solution) to|parts?|problem"
-    r"|question|exercise|section|chapter|page|figure|table|equation|theorem|step)"
+    r"|question|exercise|section|chapter|page|figure|table|equation|eqn?|fig|slide|lecture|theorem|step)"
     r"(?: (?:the|a|about|just|only|be|equal|to|\.))*\s*$"
 )
 _COUNTS_SOMETHING = re.compile(r"(?i)(?:decimal|places?|digits?)\b")
@@ -52,6 +52,7 @@ class Weigher:
         self._lists = set(_LIST.findall(" ".join(words_in(problem.text))))
         told = (str(SPELT.index(each) + 1) if each in SPELT else each for each in words_in(problem.setup))
         self._counts = {(count, noun) for count, noun in pairwise(told) if count.isdecimal() and content_words(noun)}
+        self._numbers = set(words_in(problem.text))
         cues = _ANSWER, _IS_BESIDE_THE_POINT, _TIME_SPENT, _POINTS_EARNED
         self._cues = [cue for cue in cues if not cue.search(problem.text)]
 
@@ -69,7 +70,9 @@ class Weigher:
         words = (each for each in content_words(f"{before} {after}") if each.isalpha())
         is_led_to = bool(_TOPIC.search(context.lead) and _LEADS_TO_A_VALUE.search(context.lead))
         is_led_to |= not context.lead and re.match("(?i)prob|chance", context.trail) is not None
-        is_told = not passage.links and (found.text, *words_in(context.trail)[:1]) in self._counts  # as `4 dice` is
+        # As `4 dice` and `3 out of 8 shots` are.
+        is_told = not passage.links and (found.text.split("/")[-1], *words_in(context.trail)[:1]) in self._counts
+        is_told &= "/" not in found.text or (found.text.partition("/")[0] in self._numbers and not is_led_to)
         found = replace(
             found, is_alone=_FILLER.issuperset(words), is_led_to=is_led_to, is_given=found.is_given or is_told
         )

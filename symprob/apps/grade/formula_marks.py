@@ -53,6 +53,7 @@ from symprob.teaching.check.thresholds import is_real_valued
 
 _MOST_PIECES = 12
 _SAMPLES = (Fraction(1, 3), Fraction(3, 4), Fraction(2), Fraction(5))
+_OWN_LETTER = re.compile(r"(?<![\w\\])[gGhH](?=(?:_\w)?\([a-z]\)[\s&]*=)")
 _SAYS_MORE = re.compile(r"[\d<>≤≥=]|\\[lg]eq?\b|(?i:\b(?:between|positive|negative|only|wrong|not)\b)")
 
 
@@ -102,7 +103,7 @@ class _FormulaMarker:
         self.letters = [*self.symbols.values(), *parameters_in(quantity)]
 
     def statements(self) -> list[FormulaStatement]:
-        """Those under its part that name it; else those anywhere in its problem; else its part's only row."""
+        """Those under its part that name it; else those anywhere in its problem; else a `g(y)`, or its only row."""
         work = self.work
         elsewhere = [row for part in work.whole.parts if part is not work.part for row in part.rows]
         own = [*work.part.rows, *work.stretch.later, *work.stretch.again]
@@ -110,6 +111,10 @@ class _FormulaMarker:
             if found := [each for each in formula_statements(rows) if self._is_named_by(each)]:
                 return found
         rows = [row for row in work.part.rows if is_work(row)]
+        renamed = {replace(row, text=_OWN_LETTER.sub(_as_our_letter, row.text)): row for row in rows}
+        found = formula_statements([*renamed]) if work.is_alone else []
+        if found and all(map(self._is_named_by, found)):  # with no head they may earn credit, but are never wrong
+            return [replace(each, head="", row=renamed[each.row]) for each in found]
         if work.is_alone and len(rows) == 1 and not any(each.links for each in work.part.passages[:1]):
             return [bare_formula(rows[0])]
         return []
@@ -246,6 +251,10 @@ class _FormulaMarker:
                 formula = to_sympy(formula).xreplace({k: to_sympy(v) for k, v in known.items() if v is not None})
                 return any(_may_be_alike(from_sympy(formula), from_sympy(each)) for each in branches)
         return True
+
+
+def _as_our_letter(letter: re.Match[str]) -> str:
+    return "F" if letter[0].isupper() else "f"
 
 
 def _with_ends(ranges: Term) -> Term:

@@ -19,7 +19,9 @@ _OPERATORS = frozenset(["PLUS", "MINUS", "TIMES", "DOT", "DIVIDE", "POWER", "MOD
 _TAKES_A_NAME = frozenset(["SERIES", "ARGMAX", "INTEGRAL", "FRAC", "BINOM", "SQRT", "LINK"])
 _OF_ONE_NUMBER = [name for each in FUNCTIONS.values() if each.arity == 1 for name in each.spellings]
 _FUNCTIONS = frozenset(["P", "Pr", "Prob", "E", "Var", "SD", "Cov", "map", "mle", "MAP", "MLE", *_OF_ONE_NUMBER])
-_ARITHMETIC = frozenset(["times", "plus", "minus", "over", "divided", "squared", "mod", "log", "ln", "choose"])
+_ARITHMETIC = frozenset(
+    ["times", "plus", "minus", "over", "divided", "squared", "cubed", "root", "factorial", "mod", "log", "ln", "choose"]
+)
 _SILENT = frozenset(
     [r"\qed", r"\qedhere", r"\square", r"\blacksquare", r"\Box", r"\checkmark", r"\hfill", r"\noindent"]
 )
@@ -129,6 +131,13 @@ class _Cutter:
         token = self.tokens[at]
         if before and before.type == self._type(at + 1) == "NUMBER" and not self._gap(at) + self._gap(at + 1):
             return False  # as in 0,5 and 18:67
+        if (
+            token.type in ("DOTS", "ELLIPSIS")
+            and before
+            and before.kind == "operator"
+            and self._type(at + 1) in _OPERATORS
+        ):
+            return False  # they stand for terms
         if token.type == "UNKNOWN":
             return token.text in '.。∎—"“”…' or (unicodedata.category(token.text) == "So" and token.text != "\ufffd")
         return token.type in ("COMMA", "COLON", "SEMICOLON", "QUESTION", "ARROW", "DOTS", "ELLIPSIS") or (

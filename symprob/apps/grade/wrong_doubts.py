@@ -10,12 +10,14 @@ from symprob.apps.grade.answers import is_an_alternative, may_answer, moment_ask
 from symprob.apps.grade.candidate import Candidate, Strength, is_finite_constant, is_one_number
 from symprob.apps.grade.carrying import is_carried, may_be_carried, may_rest_on_another_part
 from symprob.apps.grade.closeness import Fit
+from symprob.apps.grade.event_phrases import Joined, mentions
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.judged_answer import JudgedAnswer
 from symprob.apps.grade.loose_typing import is_loosely_typed, may_have_lost_a_caret
 from symprob.apps.grade.marks import FROM_AN_EARLIER_PART
 from symprob.apps.grade.misgivings import OPPOSITE
 from symprob.apps.grade.part_finder import is_work
+from symprob.apps.grade.phrasing import sentences_in
 from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, stems_in
 from symprob.maths.numbers import Scalar, add, divide, is_rational, multiply, parameters, subtract
 from symprob.model.terms import Prob
@@ -65,7 +67,8 @@ def _may_be_misread(answer: JudgedAnswer) -> bool:
     if meant.is_a_rounding_of(multiply(key, -1)):
         return True
     is_the_complement = meant.is_a_rounding_of(subtract(1, key))
-    if is_the_complement and ((last.outline is not None and not last.quantities) or OPPOSITE.search(last.words)):
+    may_be_another = last.outline is not None and not last.quantities and not _is_worded_as_asked(answer, last)
+    if is_the_complement and (may_be_another or OPPOSITE.search(last.words)):
         return True
     if _DERIVED.search(f"{last.name} {last.clause} {context.after}") and not _DERIVED.search(work.problem.text):
         return True
@@ -94,6 +97,16 @@ def _may_be_misread(answer: JudgedAnswer) -> bool:
         and not last.moment
         and any(not (each.is_given or each.name or each.moment) for each in beside)
     )
+
+
+def _is_worded_as_asked(answer: JudgedAnswer, found: Candidate) -> bool:
+    """Whether the event in its `P( )` has only words of the question, and neither denies anything."""
+    heading, event = answer.question.heading, next(mentions(found.name)).event
+    event = event.operands[0] if isinstance(event, Joined) and event.operator == "|" else event
+    asked = heading.statement or sentences_in(heading.setup)[-1]
+    if not isinstance(event, str) or not re.fullmatch(r"(?:[^\W\d]| )+", event) or OPPOSITE.search(f"{event} {asked}"):
+        return False
+    return frozenset() < stems_in(event) <= stems_in(asked) and not re.search(r"(?i)\b(?:none|least|most)\b", asked)
 
 
 def _may_be_unfinished(answer: JudgedAnswer) -> bool:

@@ -109,8 +109,9 @@ def _decay(dialect: Dialect, amount: CodeNumber) -> CodeNumber:
 
 def _poisson(dialect: Dialect, side: str, k: CodeNumber, mean: CodeNumber) -> CodeNumber:
     mean, terms = figures.stored_as(mean, Storage.FLOAT), []
+    base = mean if mean.error else figures.as_fraction(mean)  # whose powers do not overflow, as a float's would
     for count in _counts(dialect, side, k):
-        terms.append(combined("/", combined("**", mean, count), figures.factorial(count)))
+        terms.append(combined("/", combined("**", base, count), figures.factorial(count)))
         dialect.spend(5 * terms[-1].cost)
     return on_side(side, combined("*", _decay(dialect, mean), dialect.total("+", terms)))
 
