@@ -181,3 +181,17 @@ def test_a_large_poisson_mean_in_code():
 def test_numbers_that_are_not_values(text, expected):
     sheet = 'problem 1 "She makes 30% of 8 shots. How likely are exactly 3?"\nX ~ binomial(8, 0.3)\nP(X = 3)'
     assert status(text, sheet) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"$P(A \cap B) = 0.5 \cdot 0.4 = \boxed{0.2}$", "w"),
+        ("P(A or not B) = 0.5 + 0.6 - 0.5 = 0.6 Ans", "w"),
+        ("P(A or not B) = 0.5 + 0.6 - 0.4 = 0.7", "r"),
+        ("$P(A^c \\cap B^c) = 0.6 - 0.4 = \\boxed{0.2}$\n\nWe want all but those.", "r"),
+        (r"$P(B^c \mid A) = 0.4/0.5 = \boxed{0.8}$", "r"),
+    ],
+)
+def test_another_quantity_that_is_set_off_as_the_answer(text, expected):
+    assert status(text, UNION) == expected
