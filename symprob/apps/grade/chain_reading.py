@@ -42,7 +42,7 @@ MOST_SIDES = 40
 EQUALITIES = ("=", "≈")
 _ENDS_A_PHRASE = re.compile(r"\d+(?: [^\W\d]{3,})?")
 _CITES_EQUATIONS = re.compile(r"\(\d\)(?: ?[-+/] ?\(\d\))+|\\d?frac(?:\{\(\d\)\}){2}")
-_AT_INFINITY = re.compile(r"(?:\\infty|∞).*\be\^\{?-\w?(?:\\infty|∞)")
+_AT_INFINITY = re.compile(r"(?:\\infty|∞).{0,80}\be\^\{?-\w?(?:\\infty|∞)")
 _OF_AN_EVENT = re.compile(r"(?i)\b(?:probability|chance) (?:of|that)(?: the| an?| getting)*$")  # `sum = 7 = 1/6`
 _ALL_BUT_EQUAL = Fraction(1, 20)
 

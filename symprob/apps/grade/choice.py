@@ -32,7 +32,18 @@ def answer_for(work: QuestionWork) -> ReadAnswer | None:
                 return replace(named, is_plain=others is elsewhere and not (stretch.is_labelled and stretch.has_work))
     if work.is_alone and (read is None or read.forms[0].is_given) and (later := answer_among(work.later, question)):
         return replace(later, is_plain=False)
-    return read or _impossible(work)
+    return read or _impossible(work) or _boxed(work)
+
+
+def _boxed(work: QuestionWork) -> ReadAnswer | None:
+    """The value of another quantity, if the part ends by setting it off as the answer, in a box or with `Ans`."""
+    if not (work.is_alone and work.is_placed and work.own and (last := work.own[-1]).is_worked and last.quantities):
+        return None
+    after = last.passage.span.text_after(work.part.rows)
+    is_set_off = any(each.strip() == last.text for row in work.part.rows for each in row.stressed)
+    ends_so = re.fullmatch(rf"(?i)\W*(?:ans(?:wer)?\W*){'?' * is_set_off}", after) is not None
+    is_anothers = any(names(last, each) for each in work.other_questions)
+    return ReadAnswer([last]) if ends_so and last.strength >= Strength.OFFERED and not is_anothers else None
 
 
 def _impossible(work: QuestionWork) -> ReadAnswer | None:

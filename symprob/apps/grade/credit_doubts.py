@@ -15,7 +15,7 @@ from symprob.apps.grade.misgivings import NEGATION, draws_at_random, starts_anot
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.vocabulary import content_words, stem, stems_in
 from symprob.maths.numbers import is_rational
-from symprob.model.terms import Prob
+from symprob.model.terms import Moment, Prob
 from symprob.teaching.check.rounding.tolerance import rounds
 
 _LONGEST_LABEL = 3  # words
@@ -33,6 +33,12 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
         yield f"{best.text} may only restate a given"
     if all(form.is_stored and form.value != answer.judge.key for form in read.forms) and not best.is_as_long_as_printed:
         yield f"{best.text} is the output of code that is not plain arithmetic"
+    if (
+        isinstance(answer.question.query, Prob | Moment)
+        and all(form.quantities for form in read.forms)
+        and not read.is_named
+    ):
+        yield f"{best.text} is said to be `{best.name}`, which is not what is asked"
     if answer.judge.key == 0 and any(answer.notes_on_unread_working()):
         yield "its working could not be read, and much wrong working also comes to 0"
     if not any(form.is_worked for form in read.forms) and draws_at_random(work.part.rows):
