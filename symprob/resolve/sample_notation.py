@@ -85,10 +85,10 @@ def refuse_sample_mean(scope: Scope, barred: ast.Expr, operand: ast.Expr) -> Non
 
 
 def _sample_up_to(scope: Scope, member: str) -> str:
-    """`X[1..3]` for `X3`, and `X[1..n]` for `X[n]`. Empty for a first member, and for one that an index picks."""
-    if not (found := re.fullmatch(r"(\D+)(\d+)|(\w+)\[(\w+)\]", member)):
+    """`X[1..3]` for `X3`, and `X[1..n]` for `X[n]`. Empty for a first member, and for the `X[i]` of `X[1..n]`."""
+    if not (found := re.fullmatch(r"(\D+)(\d+)|(\w+)\[([^,]+)\]", member)):
         return ""
     model, family, last = scope.model, found[1] or found[3], found[2] or found[4]
     is_a_family = f"{family}1" in model.variables or family in model.chains or family in model.families.by_name
-    is_a_size = last in model.families.sizes or (family in model.chains and last not in scope.bound)
+    is_a_size = family in model.chains or any(each in model.families.sizes for each in re.findall(r"[^\W\d]\w*", last))
     return f"{family}[1..{last}]" if is_a_family and last not in ("0", "1") and (found[2] or is_a_size) else ""

@@ -6,15 +6,20 @@ As new names they would be free, and so make a true step wrong.
 from typing import NamedTuple
 
 from symprob.deferred import regex
+from symprob.errors import NamingError
 from symprob.model.names import canonical
 from symprob.model.variables import Kind
 from symprob.resolve.families import members_of
+from symprob.resolve.lists import is_a_family
 from symprob.resolve.lookup import is_known
 from symprob.resolve.sample_notation import A_BAR
 from symprob.resolve.scope import Scope
+from symprob.source import Span
 from symprob.syntax import ast
+from symprob.syntax.printer import to_text
 
-_MOMENT = regex(r"(?:(?P<mean>μ|mu)|σ|sigma)_(?P<variable>[A-Z]\w*)")
+_MOMENT = regex(r"(?P<letter>(?P<mean>μ|mu)|σ|sigma)_(?P<variable>[A-Z]\w*)")
+_OTHER_SPELLING = {"μ": "mu", "mu": "μ", "σ": "sigma", "sigma": "σ"}
 
 
 class StatisticNames(NamedTuple):
@@ -30,8 +35,21 @@ class StatisticNames(NamedTuple):
                     return _call("mean", name.text, node)
             case ast.Name(text, False) if found := _MOMENT.fullmatch(text):
                 if self._is_a_moment(node, canonical(found["variable"])):
-                    return _call("E" if found["mean"] else "SD", found["variable"], node)
+                    moment = _call("E" if found["mean"] else "SD", found["variable"], node)
+                    if rival := self._rival(found["letter"], found["variable"], node.span):
+                        message = f"`{text}` may be a moment of `{found['variable']}`, or the model's own"
+                        raise NamingError(message, node.span, readings=[to_text(moment), rival])
+                    return moment
         return node
+
+    def _rival(self, letter: str, variable: str, span: Span) -> str | None:
+        """What else `μ_K` may be: the model's `mu_K`, or the one of `μ_1`, `μ_2`, … that K picks."""
+        scope, model = self.scope, self.scope.model
+        if scope.names.spelled(other := f"{_OTHER_SPELLING[letter]}_{variable}"):
+            return other
+        is_endless = letter in model.families.by_name or letter in model.chains
+        has_members = is_endless or is_a_family(scope, letter) or members_of(scope, ast.Name(letter, span=span))
+        return f"{letter}[{variable}]" if has_members else None
 
     def _is_a_sample(self, name: ast.Name) -> bool:
         """Whether it is a family of numbers, which have no complement."""

@@ -22,7 +22,23 @@ from symprob.maths.rational_functions import (
     ratio_of,
 )
 from symprob.model.functions import UNDEFINED, fold
-from symprob.model.terms import LOGIC, ONE, ZERO, Const, Op, Param, Term, Value, all_of, is_op, joined, minus, op, walk
+from symprob.model.terms import (
+    LOGIC,
+    ONE,
+    ZERO,
+    Const,
+    Op,
+    Param,
+    Term,
+    Value,
+    all_of,
+    is_op,
+    joined,
+    minus,
+    op,
+    parameters_in,
+    walk,
+)
 from symprob.model.unparse import text_of
 
 _MOST_CASES = 100
@@ -103,7 +119,7 @@ class ParameterCase:
                 return self._element(base) ** int(power)
         if (term := op("if", term, ONE, ZERO) if is_op(term, *LOGIC) else term) not in self._generators:
             if len(self._generators) == MOST_GENERATORS:
-                raise Unsupported(f"it has more than {MOST_GENERATORS} parameters and irrational numbers")
+                raise Unsupported(_why_too_many(self._generators[-1], term))
             self._generators.append(term)
         return ratio_of(self._images[self._generators.index(term)])
 
@@ -168,6 +184,13 @@ class ParameterCase:
         if isinstance(element, fmpq):
             return bool(abs(element) > 1 or (link == ">=" and abs(element) == 1))
         return self.allows(op(link, minus(op("^", self.term(element), Const(2)), ONE), ZERO))
+
+
+def _why_too_many(last: Term, new: Term) -> str:
+    """A threshold that may not be whole brings a new test at each step, as the n of `P(T > n)` does."""
+    if is_op(new, "if") and (names := list(parameters_in(new))) and names == list(parameters_in(last)):
+        return f"`{names[0]}` is a threshold here, and may not be whole; declare `param {names[0]} in 0..`"
+    return f"it has more than {MOST_GENERATORS} parameters and irrational numbers"
 
 
 def _scaled(scale: fmpq, factors: list[Term]) -> Term:
