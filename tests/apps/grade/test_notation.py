@@ -195,3 +195,17 @@ def test_numbers_that_are_not_values(text, expected):
 )
 def test_another_quantity_that_is_set_off_as_the_answer(text, expected):
     assert status(text, UNION) == expected
+
+
+@pytest.mark.parametrize(
+    ("call", "output", "expected"),
+    [
+        ("round(share(dice), 3)", "0.417", "c"),
+        ("round(share(dice), 2)", "0.42", "r"),
+        ("round(share(dice), 3)", "0.333", "r"),
+        ("round(simulate(dice), 3)", "0.417", "r"),
+        ("round(share(sample(dice)), 3)", "0.417", "r"),
+    ],
+)
+def test_the_rounded_output_of_a_library(call, output, expected):
+    assert status(f"```r\n> {call}\n[1] {output}\n```", TOTAL) == expected
