@@ -26,7 +26,6 @@ from symprob.model.terms import Const, Term, children, is_op
 from symprob.teaching.check.rounding.tolerance import Literal, is_within, lone_literal, rounds, truncates
 
 _FLOAT_DIGITS = 12  # that a computer's arithmetic can be trusted to keep
-_PRINTED_DIGITS = 6  # R prints 7, less any zero at the end
 _COPIED = Fraction(1, 100)  # a number this close to a result may be that result, rounded
 _MISCOPIED = Fraction(1, 20)
 _MOMENTS = {
@@ -82,11 +81,6 @@ class Candidate:
     @property
     def is_in_code(self) -> bool:
         return self.passage.row.kind == "value"
-
-    @property
-    def is_as_long_as_printed(self) -> bool:
-        """Whether it has so many digits that no simulation would get them all."""
-        return self.literal is not None and self.literal.significant_digits >= _PRINTED_DIGITS
 
     @property
     def working(self) -> Term:

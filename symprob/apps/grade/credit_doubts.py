@@ -18,6 +18,9 @@ from symprob.maths.numbers import is_rational
 from symprob.model.terms import Moment, Prob
 from symprob.teaching.check.rounding.tolerance import rounds
 
+_SIMULATES = re.compile(r"(?i)sim(?!pl|ilar)|boot|monte|estimat|empiric|experiment")
+_PRINTED_DIGITS = 6  # R prints 7, less any zero at the end; no simulation gets them all
+_TELLING_DIGITS = 3
 _LONGEST_LABEL = 3  # words
 
 
@@ -31,7 +34,7 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
         yield f"{answer.last.text} {Fit.OTHER_SCALE.value}"
     if best.is_given and not (read.is_plain or read.is_named or read.is_a_result):
         yield f"{best.text} may only restate a given"
-    if all(form.is_stored and form.value != answer.judge.key for form in read.forms) and not best.is_as_long_as_printed:
+    if all(form.is_stored and form.value != answer.judge.key for form in read.forms) and _may_be_simulated(answer):
         yield f"{best.text} is the output of code that is not plain arithmetic"
     if (
         isinstance(answer.question.query, Prob | Moment)
@@ -61,6 +64,13 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
             yield f"{text} in line {passage.row.line} may be a miscopied given"
         if step := work.checker.lawless_step(chain):
             yield f"step {step} in line {passage.row.line} is no law of probability"
+
+
+def _may_be_simulated(answer: JudgedAnswer) -> bool:
+    """Whether a stored output is short enough to be right by chance, or by a simulation in code that we cannot see."""
+    digits = answer.best.literal.significant_digits if answer.best.literal else 0
+    has_a_sign = any(_SIMULATES.search(row.written) for part in answer.work.whole.parts for row in part.rows)
+    return digits < (_PRINTED_DIGITS if has_a_sign else _TELLING_DIGITS)
 
 
 def _miscopied(answer: JudgedAnswer, chain: ReadChain) -> Iterator[str]:
