@@ -9,7 +9,7 @@ from sympy.core.expr import AtomicExpr
 from symprob.maths import balls
 
 _X = Symbol("x")
-_LONGEST_SHOWN = 60  # characters
+_LONGEST_SHOWN = 35  # characters, so that a message need not shorten the caption
 
 
 class Crossing(AtomicExpr):  # type: ignore[misc]
@@ -49,3 +49,8 @@ class Crossing(AtomicExpr):  # type: ignore[misc]
     def _eval_evalf(self, prec: int) -> Any:
         ends = balls.ends_of(next(balls.narrowing(self)))
         return ends and sympy.Float(Rational(ends[0]), precision=prec)
+
+
+def with_captions(constant: Expr) -> Expr:
+    """The constant as a message shows it."""
+    return constant.xreplace({each: each.caption for each in constant.atoms(Crossing)})

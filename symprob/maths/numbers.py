@@ -464,16 +464,19 @@ def tidied(number: Scalar) -> Exact:
 
 def number_text(number: Scalar) -> str:
     """The number for a message, with the middle of a very long numerator or denominator left out."""
-    text = exact_text(tidied(number))
-    if len(text) <= _LONGEST_NUMBER:
+    if not is_rational(exact := tidied(number)):
+        from symprob.maths.crossings import with_captions
+
+        exact = with_captions(exact)
+    if len(text := exact_text(exact)) <= _LONGEST_NUMBER:
         return text
     return "/".join(part if len(part) < 30 else f"{part[:12]}…{part[-12:]}" for part in text.split("/", 1))
 
 
 def compared(*numbers: Scalar) -> list[str]:
-    """Numbers that a message compares, as `number_text`, with decimals beside them only if one had to be shortened."""
+    """Numbers that a message compares, as `number_text`, with decimals if one is shortened or is a bare root."""
     texts = list(map(number_text, numbers))
-    return with_decimals(*numbers) if any("…" in text for text in texts) else texts
+    return with_decimals(*numbers) if any("…" in text or "Root(" in text for text in texts) else texts
 
 
 def with_decimals(*numbers: Scalar) -> list[str]:
