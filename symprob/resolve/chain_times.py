@@ -22,6 +22,7 @@ from symprob.resolve.endless_sums import written_limits
 from symprob.resolve.families import bare_families
 from symprob.resolve.lists import (
     THROUGH_A_LENGTH,
+    at_least_zero,
     at_one_index,
     families_in,
     is_an_open_time,
@@ -30,6 +31,7 @@ from symprob.resolve.lists import (
     member_name,
     over_a_length,
 )
+from symprob.resolve.product_ends import factors_apart
 from symprob.resolve.scope import Scope, index_key
 from symprob.resolve.sizes import make_whole
 from symprob.resolve.values import set_items, value_terms
@@ -213,6 +215,8 @@ def _bring_in_times(scope: Scope, members: list[ast.Call], indices: set[str], is
             new_names.new_parameter(scope, ast.Name(text, span=calls[0].span), implied=False)
         least = next((at for at in range(_LATEST_START) if all(_picks_one(scope, it, text, at) for it in calls)), 0)
         make_whole(scope, text, calls[0].span, Const(least))
+        if least > 1:
+            scope.notes.append(f"this takes `{text}` to be {least} or more, the least that names each member")
 
 
 def _picks_one(scope: Scope, call: ast.Call, time: str, value: int) -> bool:
@@ -261,6 +265,8 @@ class _OpenRanges:
 
     def read(self, node: ast.Node) -> ast.Node:
         if type(node) is ast.Aggregate and (found := self._ends_of(node)):
+            if apart := factors_apart(self._scope, node, lambda first: ast.rebuilt(first, self.read)):
+                return apart
             return _over_times({"sum": "+", "prod": "*", "⋃": "or", "⋂": "and"}[node.operator], *found, node.body, node)
         if isinstance(node, ast.SetBuilder):
             return replace(node, conditions=tuple(map(self._all_of, node.conditions)))
@@ -286,7 +292,8 @@ class _OpenRanges:
         body = at_one_index(node.group.items[0], lists[0], index)
         whole = _over_times(operator, index, times.first, times.last, body, node)
         is_plain = times.first in (ast.Number("0"), ast.Number("1")) and isinstance(times.last, ast.Name)
-        return over_a_length(function.name, whole, length_of(times), not is_plain, node.span)
+        length = length_of(times)
+        return over_a_length(function.name, whole, length if is_plain else at_least_zero(length), node.span)
 
     def _all_of(self, event: ast.Expr) -> ast.Expr:
         """Where commas mean "and", a list such as `C[1..n] = h` holds for every member."""

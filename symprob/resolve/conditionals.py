@@ -13,6 +13,7 @@ from symprob.model.terms import (
     ZERO,
     ConditionalMoment,
     Const,
+    Indexed,
     Let,
     Member,
     Moment,
@@ -71,6 +72,9 @@ def refuse_given_a_bernoulli(scope: Scope, outer: ast.Call, operand: Term) -> No
     if not (isinstance(inner, ast.Call) and isinstance(operand, Moment | Prob)):
         return
     for item, given in zip(inner.group.given, conjuncts(operand.given), strict=False):
+        if isinstance(item, ast.Each) and isinstance(given, Indexed) and isinstance(given.body, RandomVar):
+            hint = "for the event, compare each with 1; for the variables, set the size first, as in `n = 5`"
+            raise NamingError("these may be the variables here, or the event that they are all 1", item.span, hint)
         name = given.name if isinstance(given, RandomVar) else ""
         is_a_member = isinstance(given, Member) or stands_for_members(model, name)
         is_a_number = is_a_member or any(isinstance(each.law, Bernoulli) for each in model.draws.get(name, ()))

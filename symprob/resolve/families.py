@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from symprob.errors import ModelError, NamingError
 from symprob.maths.numbers import is_integer, is_rational
+from symprob.model.dummies import free_dummies
 from symprob.model.names import member
 from symprob.model.terms import Member, Op, PickedMember, RandomVar, Term, Value, free_symbols, is_op, is_random, op
 from symprob.model.unparse import text_of
@@ -139,6 +140,9 @@ def random_member(scope: Scope, call: ast.Call) -> Term:
         if symbols := [symbol for index in indices for symbol in free_symbols(index)]:
             hint = f"for each value, start the line with `for {text_of(symbols[0])} in {symbols[0].variable}:`"
             raise NamingError(f"`{text_of(symbols[0])}` cannot pick a member here", call.group.span, hint)
+        if any(map(free_dummies, indices)):
+            hint = "give the sum round it a known last number"
+            raise ModelError("an index with no fixed list of values cannot pick a member here", call.span, hint)
         filled = [scope.filled_in(index, call, keep_parameters=False) for index in indices]
         picked = _picked(scope, call, family := spelled_out(scope, call.name).text, filled)
         reads_back = not scope.names.spelled(family)  # beside a variable of that name, `D[K]` may be a product

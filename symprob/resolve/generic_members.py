@@ -121,6 +121,10 @@ def bring_in(scope: Scope, statement: ast.Statement, may_grow: bool) -> None:
             put_family(
                 model, family._replace(low=least.constant) if is_under else family._replace(high=as_index(model, most))
             )
+    for ranged in (part for part, _ in mentions(statement) if not isinstance(part, Pick)):
+        low, high = ends_of(ranged)
+        if not high.names and high.constant <= 1 and any(low.times(size) > 0 for size in model.families.sizes):
+            raise ModelError("this range runs backwards", ranged.span, "write its least number first")
     for name in loose_names(statement):
         if name in model.names.quantities or (
             not scope.is_a_claim and scope.may_create and _is_a_size(statement, name)

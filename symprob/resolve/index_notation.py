@@ -21,11 +21,11 @@ from symprob.model.variables import Kind
 from symprob.records import fields_only
 from symprob.resolve import calls
 from symprob.resolve.index_uses import values_or_members
-from symprob.resolve.lists import THROUGH_A_LENGTH, is_from_the_start, listed_parts, over_a_length
+from symprob.resolve.lists import THROUGH_A_LENGTH, at_least_zero, is_from_the_start, listed_parts, over_a_length
 from symprob.resolve.lookup import variable_named
 from symprob.resolve.new_names import fresh_indices, letters
 from symprob.resolve.numbered_values import with_plain_values
-from symprob.resolve.open_dots import OpenDots
+from symprob.resolve.open_dots import OpenDots, with_neighbours_joined
 from symprob.resolve.picks import (
     OpenLoop,
     Pick,
@@ -38,6 +38,7 @@ from symprob.resolve.picks import (
     pick,
     substituted,
 )
+from symprob.resolve.product_ends import factors_apart
 from symprob.resolve.sample_notation import A_BAR, has_a_rank
 from symprob.resolve.scope import Scope
 from symprob.resolve.subscripts import has_members
@@ -111,7 +112,9 @@ def _range_of(values: ast.Expr) -> tuple[ast.Expr, ast.Expr] | None:
         case ast.IntegerRange(first, last):
             return first, last
         case ast.Group("{", (first, *between, ast.Dots(), last)) if (start := affine_in(first)) is not None:
-            return (first, last) if all(affine_in(it) == start + at for at, it in enumerate(between, 1)) else None
+            may_fall = not between and start.names and not (affine_in(last) or start).names  # `{n, …, 1}`
+            is_in_step = all(affine_in(it) == start + at for at, it in enumerate(between, 1))
+            return (first, last) if is_in_step and not may_fall else None
     return None
 
 
@@ -133,7 +136,9 @@ class _Notation:
         self._listed: set[tuple[Affine, Affine]] = set()  # the ranges so far that end in a size
         self._outer: list[str] = []  # the indices round the node at hand
         self._free = set(_free_subscripts(statement))
-        self._dots = OpenDots(self._typical, self._fresh)
+        highs = (index_of(family.high).multiples for family in self._known.values())
+        self._sizes = {name for high in highs for name, times in high if times == 1}
+        self._dots = OpenDots(self._sizes or {"n"}, self._fresh)
 
     def family(self, letter: str) -> str | None:
         """The family that is written so, or whose values are."""
@@ -201,11 +206,6 @@ class _Notation:
             inner[name] = all(self._index(end) is not None for end in ends) and any(map(is_unknown, ends))
         for part in parts:
             yield from self._new_families(part, inner)
-
-    def _typical(self, index: Affine) -> int:
-        """Its value where sizes are large and indices are far from the ends."""
-        indices = {*self._outer, *self._free} - {*self._scope.model.whole, *_SIZE_NAMES}
-        return index.at({name: 100 if name in indices else 1000 for name in index.names}).constant
 
     def _fresh(self, body: ast.Node) -> str:
         taken = {*self._written, *(part.index.text for part, _ in mentions(body) if isinstance(part, ast.Each))}
@@ -293,6 +293,9 @@ class _Notation:
             if low and high:
                 return _Several(letter, low=low, high=high, span=span)
         elif (at := self._index(index)) and not (letter == "E" and any(it.isupper() for it in at.names)):
+            if at.names and at.constant <= 0 and all(times < 0 for _, times in at.multiples):
+                hint = f"for all but one member, write `{letter}_{{<{at.names[0]}}}, {letter}_{{>{at.names[0]}}}`"
+                raise NamingError("an index cannot be negative", span, hint)
             return pick(letter, at, span)
         elif letter in ("E", "P", "p", "V") or self._scope.names.spelled(letter):
             return None
@@ -381,7 +384,8 @@ class _Notation:
         is_open = node.operator != "sum" and all(ends) and any(end and end.names for end in ends)
         if not (is_over_members or is_open) or ast.bound_by(node) & self._scope.model.families.sizes.keys():
             return node
-        if apart := self._factors_apart(node):
+        others = ast.names_under(*node.indices) - {*self._outer, *self._free, *self._scope.names.quantities}
+        if apart := factors_apart(self._scope, node, self._aggregate, others - set(_SIZE_NAMES)):
             return apart
         first, *rest = node.indices
         body = self._aggregate_inside(node, rest) if rest else node.body
@@ -401,30 +405,6 @@ class _Notation:
                 hint = "give one range, as in `X[2..n]`"
                 raise UnsupportedError(f"`{node.operator}` cannot leave out a member", first.span, hint)
         return body
-
-    def _factors_apart(self, node: ast.Aggregate) -> ast.Expr | None:
-        """A product ends where another begins that has no use for its index. Any other such factor has two readings."""
-        if node.operator != "prod" or not isinstance(body := node.body, ast.Product):
-            return None
-        uses = [bool(ast.bound_by(node) & {*loose_names(it), *_outside_ranges(it)}) for it in body.operands]
-        if uses[-1] or not any(uses):
-            return None
-        at = len(uses) - uses[::-1].index(True)
-        inside = (
-            replace(body, operands=body.operands[:at], operators=body.operators[: at - 1])
-            if at > 1
-            else body.operands[0]
-        )
-        following = ast.lone(body.operands[at])
-        if isinstance(following, ast.Each) and following.operator == "*" and body.operators[at - 1] != "/":
-            first = self._aggregate(replace(node, body=inside))
-            return ast.bracketed(
-                replace(body, operands=(first, *body.operands[at:]), operators=body.operators[at - 1 :])
-            )
-        before = Span(node.span.source, node.span.start, body.operands[at - 1].span.end)
-        readings = [node.span.replacing(part, f"({part.text})") for part in (before, body.span)]
-        message = f"`{body.operands[at].span.text}` may count once, or in each factor"
-        raise NotationError(message, node.span, readings=readings)
 
     def _aggregate_inside(self, node: ast.Aggregate, rest: Sequence[ast.Expr]) -> ast.Expr:
         if node.operator.startswith("arg"):
@@ -461,24 +441,37 @@ class _Notation:
         own = [name for name in names if name in loose_names(body) and name not in self._scope.names.quantities]
         own = [name for name in own if name not in self._outer and name not in self._free] or own[:1]
         known = {"", *self._outer, *self._free, *self._scope.names.quantities}
-        for name in (*(it for it in own if it in self._outer), *(it for it in names[1:-1] if it not in {*own, *known})):
+        unclear = [it for it in own if it in self._outer] + [it for it in names[1:-1] if it not in {*own, *known}]
+        also_free = (ast.bound_by(node) & self._free & {*loose_names(body)}) - {*own, *self._outer}
+        for name in (*unclear, *sorted(also_free & {*names})):
             hint = "give each index one range, as in `sum_{i=1}^{n} sum_{j=i+1}^{n}`"
             raise NamingError(f"it is not clear what `{name}` ranges over", index.span, hint)
         for at in (at for at, name in enumerate(names) if name in own):
             low, high = self._extent_under(node, names[at], body, index.span)
+            above = next((to for to in range(at + 1, len(names)) if names[to] not in own), None)
+            has_another_end = above is not None or (links == {"!="} and len(own) < len(names))
+            if node.upper and has_another_end and high != self._extent(names[at], body, index.span)[1]:
+                hint = "give each index one range, as in `sum_{i=1}^{j-1}`"
+                raise NotationError("this index has two upper limits, and either may be the lower", node.span, hint)
             if links == {"!="}:
                 other = parts[1 - at]
-                if parts[2:] or (not other.names and other.constant > low.constant + 1):  # it may be past the last
+                may_be_past = not other.names and other.constant > (low if high.names else high).constant + 1
+                if parts[2:] or may_be_past or self._has_several_sizes():
                     hint = "write the ranges on both sides of what is left out, as in `sum(X[1..2]) + sum(X[4..n])`"
-                    raise UnsupportedError("`!=` can leave out only another index, or an end", index.span, hint)
+                    message = "`!=` can leave out only an end, or another index with the same range"
+                    raise UnsupportedError(message, index.span, hint)
                 is_first = at == 0 and len(own) == 2
                 yield names[at], [(low, high)] if is_first else [(low, other - 1), (other + 1, high)]
                 continue
-            above = next((to for to in range(at + 1, len(names)) if names[to] not in own), None)
             yield (
                 names[at],
                 [(parts[at - 1] + gaps[at - 1] if at else low, parts[above] - gaps[above - 1] if above else high)],
             )
+
+    def _has_several_sizes(self) -> bool:
+        families = filter(None, (self._known.get(self.family(letter) or "") for letter in self._written))
+        ends = {tuple(index_of(it.high).names) for it in families} | {(size,) for size in self._sizes & self._written}
+        return len(ends - {()}) > 1
 
     def _end(self, expr: ast.Expr) -> Affine:
         if (found := self._index(expr)) is None:
@@ -555,16 +548,6 @@ def _is_one_member(layers: Sequence[ast.Exprs], at: int) -> bool:
     return isinstance(it := layers[at][0], Pick) and isinstance(first, Pick) and it.letter == first.letter
 
 
-def _outside_ranges(node: ast.Node) -> set[str]:
-    """The names in it, but for those that it binds."""
-    inner = (
-        {node.text}
-        if isinstance(node, ast.Name)
-        else {it for part in ast.parts_under(node) for it in _outside_ranges(part)}
-    )
-    return inner - ast.bound_by(node)
-
-
 def _edge(node: ast.Node) -> Sequence[ast.Node]:
     """The node, and the factors of one such as `… x_n`, which lacks a comma."""
     return node.operands if isinstance(node, ast.Product) and len(node.operands) == 2 else (node,)
@@ -613,6 +596,7 @@ def _finished(node: Any) -> Any:
         and any(map(_is_a_list, node.targets[0].items))
     ):
         raise UnsupportedError("a joint draw needs a known number of variables", node.span, SET_THE_SIZE)
+    _refuse_list_of_values(node)
     if isinstance(node, ast.Independence):  # brackets round a side only group it
         has_sides = bool(node.right)
         node = ast.with_lists(node, lambda at, items: tuple(_opened(items)) if has_sides or at == "given" else items)
@@ -623,6 +607,15 @@ def _finished(node: Any) -> Any:
         )
         node = replace(node, items=items, given=given)
     return ast.with_parts(node, _finished)
+
+
+def _refuse_list_of_values(node: ast.Node) -> None:
+    """Commas mean "and" among events, but not in `H(X_1, …, X_n)` or `Y in {X_1, …, X_n}`."""
+    takes_values = isinstance(node, ast.Comparison) or (isinstance(node, ast.Call) and not calls.is_of_events(node))
+    for part in ast.parts_under(node) if takes_values else ():
+        if isinstance(part, ast.Group) and any(map(_is_a_list, part.items)):
+            hint = f"for one event, write `all( )` or `any( )` round the members; otherwise {SET_THE_SIZE}"
+            raise UnsupportedError("this needs a list of known length", part.span, hint)
 
 
 def _opened(items: ast.Exprs) -> Iterator[ast.Expr]:
@@ -636,6 +629,11 @@ def _is_a_list(item: Any) -> TypeGuard[ast.Each]:
 
 def _over_a_list(call: ast.Call, function: Function) -> ast.Expr:
     span, items = call.span, call.group.items
+    if function.name in ("max", "min") and (items := with_neighbours_joined(items))[1:]:
+        for part in filter(_is_a_list, items):  # each list has its own greatest, and an empty one has none
+            if _may_be_negative(ends_of(part)[1] - ends_of(part)[0]):
+                message = f"`{function.written}` cannot take a list that may be empty beside other things"
+                raise UnsupportedError(message, part.span, SET_THE_SIZE)
     if function.name == "order_statistic" and len(items) == 2 and _is_a_list(whole_list := items[1]):
         return replace(whole_list, operator=function.name, body=_finished(ast.Group("", (items[0], whole_list.body))))
     operator = THROUGH_A_LENGTH.get(function.name, function.name)
@@ -643,8 +641,11 @@ def _over_a_list(call: ast.Call, function: Function) -> ast.Expr:
         raise UnsupportedError(f"`{function.written}` needs a list of known length here", span, SET_THE_SIZE)
     if operator == "count" and call.name.span.text.startswith("1"):
         raise not_one_event(span)
-    lists = [item for item in items if _is_a_list(item)]
-    length = sum((high - low for low, high in map(ends_of, lists)), Affine.of(len(items)))
+    lengths = [high - low + 1 for low, high in map(ends_of, filter(_is_a_list, items))]
+    unsure = [at_least_zero(expr_of(it, span)) for it in lengths if _may_be_negative(it)]
+    sure = sum((it for it in lengths if not _may_be_negative(it)), Affine.of(len(items) - len(lengths)))
+    terms = (*unsure, expr_of(sure, span)) if sure != Affine() or not unsure else tuple(unsure)
+    length = ast.Sum(terms, ("+",) * len(terms[1:]), span=span) if terms[1:] else terms[0]
     parts = tuple(_finished(replace(item, operator=operator) if _is_a_list(item) else item) for item in items)
     if operator == "count":
         parts = tuple(
@@ -653,5 +654,8 @@ def _over_a_list(call: ast.Call, function: Function) -> ast.Expr:
         )
     name = ast.Name("sum", span=span) if operator in ("+", "count") else call.name
     whole = ast.Call(name, replace(call.group, items=parts), span=span) if parts[1:] else parts[0]
-    may_be_negative = length.at(dict.fromkeys(length.names, 1)).constant < 0
-    return over_a_length(function.name, whole, expr_of(length, span), may_be_negative, span)
+    return over_a_length(function.name, whole, length, span)
+
+
+def _may_be_negative(length: Affine) -> bool:
+    return any(times < 0 for _, times in length.multiples) or length.at(dict.fromkeys(length.names, 1)).constant < 0

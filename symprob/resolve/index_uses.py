@@ -230,7 +230,9 @@ def member_numbers(scope: Scope, index: ast.Name, body: ast.Node) -> list[int]:
                 return tuple(found)
         return ()
 
-    ranges = {numbers(*use) for use in subscripted_by(scope, index.text, body)}
+    uses = subscripted_by(scope, index.text, body)
+    endless = {it for chain in scope.model.chains for it in (chain, chain.lower())}  # only some members are known
+    ranges = {() if family in endless else numbers(family, subscripts) for family, subscripts in uses}
     if len(ranges) != 1 or ranges == {()}:
         hint = f"declare `var {index.text.capitalize()}` above, or give bounds, as in `sum_{{{index.text}=1}}^{{3}}`"
         raise NamingError(f"it is not clear what `{index.text}` ranges over", index.span, hint)

@@ -158,11 +158,14 @@ def _needs_it(scope: Scope, statement: ast.Statement, families: dict[str, SizedF
     starts = ((letter, index.first) for letter, index in own if isinstance(index, ast.IntegerRange))
     if any(is_from_the_start(first) and (families.get(it) or families[it.upper()]).low != 1 for it, first in starts):
         return True
+    extremes = (index for letter, index in written_members(statement) if letter in ("max", "min"))
+    if any(_is_free(scope, name) for name in ast.names_under(*extremes)):  # `max_i X_i`
+        return True
     used = {name for _, index in own for name in ast.names_under(index) if name not in scope.bound}
     sums = [node for node in nodes if isinstance(node, ast.Aggregate)]
     orders = (it for node in sums for it in node.indices if isinstance(it, ast.Comparison))
-    pairs = (it for it in orders if {*it.operators} <= {"<", "<=", ">", ">=", "!="})  # `sum_{i<j}`
-    if any(sum(_is_free(scope, name) for name in ast.names_under(it) & used) > 1 for it in pairs):
+    pairs = (it for it in orders if {*it.operators} <= {"<", "<=", ">", ">=", "!="})  # `sum_{i<j}`, `sum_{i != 2}`
+    if any(sum(_is_free(scope, name) for name in ast.names_under(it) & used) > _is_a_range(it) for it in pairs):
         return True
     if any(_is_free(scope, name) for name in used - bound):
         return not isinstance(statement, ast.Relation) or ast.is_a_claim(statement.expression)
@@ -181,6 +184,10 @@ def _needs_it(scope: Scope, statement: ast.Statement, families: dict[str, SizedF
         or (isinstance(node.indices[0], ast.Name) and _ends_a_range(node))
         for node in sums
     )
+
+
+def _is_a_range(bounds: ast.Comparison) -> bool:
+    return bounds.operators == ("<=", "<=")
 
 
 def _ends_dots(series: ast.Aggregate) -> bool:

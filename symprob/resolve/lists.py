@@ -315,13 +315,14 @@ def numbers_in(scope: Scope, span: ast.IntegerRange) -> range:
     return whole_numbers(first, last)
 
 
-def over_a_length(function: str, whole: ast.Expr, length: ast.Expr, may_be_negative: bool, span: Span) -> ast.Expr:
-    """A function of a list of unknown length, given its sum for `mean` and its distinct values for `all_different`.
+def at_least_zero(length: ast.Expr) -> ast.Expr:
+    """A range that runs backwards is empty, though the length that its ends give is negative."""
+    span = length.span
+    return ast.Call(ast.Name("max", span=span), ast.Group("(", (ast.whole(0), length), span=span), span=span)
 
-    A range that runs backwards is empty, though the `length` that its ends give is negative.
-    """
-    if may_be_negative:
-        length = ast.Call(ast.Name("max", span=span), ast.Group("(", (ast.whole(0), length), span=span), span=span)
+
+def over_a_length(function: str, whole: ast.Expr, length: ast.Expr, span: Span) -> ast.Expr:
+    """A function of a list of unknown length, given its sum for `mean` and its distinct values for `all_different`."""
     if function == "mean":
         return ast.fraction(whole, length, span)
     return ast.bracketed(ast.Comparison((whole, length), ("=",), span=span)) if function == "all_different" else whole
@@ -341,10 +342,17 @@ def from_the_first_member(scope: Scope, node: ast.Node) -> ast.Node:
     """`X[0..i - 1]` for `X_{<i}`, where X is a chain or a family that starts at 0. Any other node as it is."""
     match node:
         case ast.Call(name, ast.Group("[", (ast.IntegerRange(first) as ends,)) as group) if is_from_the_start(first):
-            chain, has_a_zero = scope.model.chains.get(name.text), scope.names.is_like_a_name(member(name.text, (0,)))
-            start = ast.whole(chain.first if chain else 0 if has_a_zero else 1, first.span)
+            start = ast.whole(_first_number(scope, name.text), first.span)
             return replace(node, group=replace(group, items=(replace(ends, first=start),)))
     return node
+
+
+def _first_number(scope: Scope, family: str) -> int:
+    if chain := scope.model.chains.get(family):
+        from symprob.model.chain_members import first_time
+
+        return chain.first if chain.is_complete else first_time(scope.model, chain)
+    return 0 if scope.names.is_like_a_name(member(family, (0,))) else 1
 
 
 def length_of(ends: ast.IntegerRange) -> ast.Expr:

@@ -7,7 +7,7 @@ into the other term. The terms beside these two join the run for as long as they
 from collections import Counter
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, count
+from itertools import combinations, count, permutations
 from typing import Any, NamedTuple
 
 from symprob.errors import NotationError
@@ -36,10 +36,10 @@ class _Stretch(NamedTuple):
 
 
 class OpenDots:
-    """Reads one statement's dots. `typical` gives a usual value of a subscript, and `fresh` a name for an index."""
+    """Reads one statement's dots. `sizes` are the names at which families end, and `fresh` names an index."""
 
-    def __init__(self, typical: Callable[[Affine], int], fresh: Callable[[ast.Node], str]) -> None:
-        self._typical, self._fresh = typical, fresh
+    def __init__(self, sizes: Container[str], fresh: Callable[[ast.Node], str]) -> None:
+        self._sizes, self._fresh = sizes, fresh
 
     def in_a_list(self, items: ast.Exprs) -> ast.Exprs:
         items = tuple(part for item in items for part in _without_lost_comma(item))
@@ -82,7 +82,8 @@ class OpenDots:
             if not 0 < at < len(terms) - 1:
                 raise stray_dots(terms[at])
             if any(any(mentions(term)) for term in (terms[at - 1], terms[at + 1])):
-                stretches.append(self._stretch(terms, at, index))
+                taken = max((it.stop for it in _widened(stretches, terms, signs, index)), default=0)
+                stretches.append(self._stretch(terms, at, index, taken))
         written, before, done = list[ast.Expr](), list[str](), 0
         for stretch in _widened(stretches, terms, signs, index):
             span = terms[stretch.start].span.to(terms[stretch.stop - 1].span)
@@ -95,7 +96,8 @@ class OpenDots:
             done = stretch.stop
         return (*written, *terms[done:]), (*before, *signs[done:])
 
-    def _stretch(self, terms: ast.Exprs, at: int, index: str) -> _Stretch:
+    def _stretch(self, terms: ast.Exprs, at: int, index: str, taken: int) -> _Stretch:
+        """That of the dots at this place. The terms before `taken` belong to earlier dots."""
         span = terms[at - 1].span.to(terms[at + 1].span)
         for width in range(1, min(_WIDEST, at, len(terms) - at - 1) + 1):
             left, right = ast.Group("", terms[at - width : at]), ast.Group("", terms[at + 1 : at + 1 + width])
@@ -104,18 +106,47 @@ class OpenDots:
             is_left_fuller = _fullness(left) > _fullness(right)
             full, other = (left, right) if is_left_fuller else (right, left)
             found = [
-                _Stretch(
-                    at - width, at + 1 + width, pattern.items, *ends, 1 if self._typical(ends[1] - ends[0]) > 0 else -1
-                )
+                _Stretch(at - width, at + 1 + width, pattern.items, *ends, step)
                 for pattern, own, others in _patterns(full, other, index, span)
                 for ends in [(own, others) if is_left_fuller else (others, own)]
+                for step in _steps_along(ends[1] - ends[0])
             ]
             if len(found) > 1:  # the terms beside them may tell
-                lengths = [len(range(*next(_widened([one], terms, (), index))[:2])) for one in found]
+                near = tuple(ast.Dots() if place < taken else term for place, term in enumerate(terms))
+                lengths = [len(range(*next(_widened([one], near, (), index))[:2])) for one in found]
                 found = [one for one, length in zip(found, lengths, strict=True) if length == max(lengths)]
+            if len(found) == 2 and found[0]._replace(step=-1) == found[1]:
+                return found[0]._replace(step=self._likely_step(found[0].last - found[0].first, span))
             if len(found) == 1:
                 return found[0]
         raise NotationError("it is not clear what these dots leave out", span, _HINT)
+
+    def _likely_step(self, way: Affine, span: Span) -> int:
+        """No index is past a size, and `x_i, …, x_j` rises as its letters do."""
+        if towards_a_size := sum(times for name, times in way.multiples if name in self._sizes):
+            return 1 if towards_a_size > 0 else -1
+        if max(way.multiples)[1] > 0:
+            return 1
+        hint = "write one more term before the dots, or a range such as `X[j..i]`"
+        raise NotationError("the subscripts between these may rise, or fall", span, hint)
+
+
+def _steps_along(way: Affine) -> list[int]:
+    """Those that may lead this far: both, where the way is like `j - i`."""
+    signs = [times for _, times in way.multiples] or [way.constant]
+    return [step for step in (1, -1) if any(step * sign > 0 for sign in signs)]
+
+
+def with_neighbours_joined(items: ast.Exprs) -> ast.Exprs:
+    """`X[1..n]` for `X[1..n-1], X_n`, in any order."""
+    for (at, whole), (place, one) in permutations(enumerate(items), 2):
+        if isinstance(whole, ast.Each) and whole.operator == "list":
+            (low, high), index = ends_of(whole), whole.index.text
+            for beside, ends in ((low - 1, (low - 1, high)), (high + 1, (low, high + 1))):
+                if _are_at((whole.body,), index, beside, (one,)):
+                    others = (item for its, item in enumerate(items) if its not in (at, place))
+                    return with_neighbours_joined((each("list", index, *ends, whole.body, whole.span), *others))
+    return items
 
 
 def _without_lost_comma(item: ast.Expr) -> ast.Exprs:

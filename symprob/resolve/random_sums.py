@@ -9,7 +9,7 @@ from symprob.model.functions import function_called
 from symprob.model.names import member
 from symprob.resolve.endless_sums import written_limits
 from symprob.resolve.families import bare_families
-from symprob.resolve.lists import at_one_index, families_in, known_whole_number, length_of, over_a_length
+from symprob.resolve.lists import at_least_zero, at_one_index, families_in, known_whole_number, length_of, over_a_length
 from symprob.resolve.scope import RANDOM_SUM_HINT, Scope
 from symprob.syntax import ast
 
@@ -76,8 +76,8 @@ def _over_a_list(scope: Scope, call: ast.Call, indices: set[str]) -> ast.Expr:
         counted = replace(call, group=ast.bracketed(body)) if function.name == "count" else body
         terms.append(_if_reached(ends.last, at, counted))
     total = ast.bracketed(ast.Sum((ast.whole(0), *terms), ("+",) * len(terms), span=call.span))
-    may_be_negative = lengths[0] < first - 1
-    return over_a_length(function.name, total, length_of(ends), may_be_negative, call.span)
+    length = at_least_zero(length_of(ends)) if lengths[0] < first - 1 else length_of(ends)
+    return over_a_length(function.name, total, length, call.span)
 
 
 def _if_reached(length: ast.Expr, index: ast.Expr, body: ast.Expr) -> ast.Expr:

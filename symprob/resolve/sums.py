@@ -85,6 +85,7 @@ from symprob.resolve.parameter_indices import (
     refuse_hidden_names,
     with_parameters_set,
 )
+from symprob.resolve.product_ends import factors_apart
 from symprob.resolve.scope import Binding, Meaning, Over, Place, Scope, index_key
 from symprob.resolve.subscripts import INDEX_LETTERS, has_members, index_name
 from symprob.source import Span
@@ -106,6 +107,9 @@ def series(scope: Scope, expr: ast.Aggregate) -> Term:
         raise NotationError("an upper bound goes with one index", expr.span, "write one sum inside another")
     _refuse_shared_range(expr)
     _refuse_quotient_of_products(expr)
+    sets_a_parameter = any(is_a_parameter(scope.model, name) for name in ast.bound_by(expr))  # in any factor
+    if not sets_a_parameter and (apart := factors_apart(scope, expr, ast.bracketed)):
+        return scope.number(apart)
     indices = spread(scope, expr.indices, lambda index: plain_name(scope, index) or index)
     term = _over(scope, expr, indices)
     if isinstance(term, Aggregate):
