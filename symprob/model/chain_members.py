@@ -144,7 +144,7 @@ def completed(model: FactBase, family: str, span: Span) -> MarkovChain:
     except CycleError as cycle:
         message = f"at each time, this closes the cycle {' -> '.join(cycle.args[1])}"
         raise ModelError(message, group[0].rules[0].span, "let one of them depend on the time before") from None
-    group = [replace(chain, first=_first(model, chain)) for chain in group]
+    group = [replace(chain, first=first_time(model, chain)) for chain in group]
     states, tables = _explored(model, group)
     for chain in group:
         law = chain.rules[0].draw.law
@@ -172,7 +172,8 @@ def unnamed_state(chain: MarkovChain, message: str, span: Span) -> ModelError:
     return ModelError(message, span, hint)
 
 
-def _first(model: FactBase, chain: MarkovChain) -> int:
+def first_time(model: FactBase, chain: MarkovChain) -> int:
+    """That of its first member, which a chain holds itself only once it is complete."""
     rules = ((other.ruled_from, rule) for other in model.chains.values() for rule in other.rules)
     reach = (
         at - lag.steps for at, rule in rules for lag in rule.parents if lag.name == chain.name and lag.steps is not None
@@ -187,7 +188,7 @@ def named_states(model: FactBase, chain: MarkovChain) -> dict[Value, None]:
         value for rule in rules for lag, values in _picked(rule).items() if lag.name == chain.name for value in values
     )
     starts = (
-        model.variables.get(member(chain.name, (time,))) for time in range(_first(model, chain), chain.ruled_from)
+        model.variables.get(member(chain.name, (time,))) for time in range(first_time(model, chain), chain.ruled_from)
     )
     given = (value for each in starts if each for value in each.support.positions)
     drawn = () if chain.listed else (value for rule in chain.rules for value in plain_outcomes(rule.draw.law))
