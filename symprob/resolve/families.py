@@ -68,12 +68,17 @@ def with_members(scope: Scope, items: ast.Exprs) -> ast.Exprs:
         indices = families[0][1].keys()
         has_a_range = any(isinstance(part, ast.Call) for part in listed_parts(item))
         if has_a_range or any(members.keys() != indices for _, members in families):
-            hint = "give each its range, as in `X[1..3]`"
-            raise ModelError("it is not clear how the members of these families pair up", item.span, hint)
+            raise unclear_pairs(item)
         for index in indices:
             picks = {id(name): ast.Name(members[index], span=name.span) for name, members in families}
             written.append(ast.replaced(item, picks))
     return tuple(written)
+
+
+def unclear_pairs(item: ast.Expr) -> ModelError:
+    """The error for a bare family beside a range, or beside a family with other members."""
+    hint = "give each its range, as in `X[1..3]`"
+    return ModelError("it is not clear how the members of these families pair up", item.span, hint)
 
 
 def with_families_in_sets(scope: Scope, comparison: ast.Comparison) -> ast.Comparison:

@@ -14,9 +14,9 @@ from symprob.model.functions import apply
 from symprob.model.names import family_of
 from symprob.model.terms import LINKS, Const
 from symprob.model.variables import Origin
-from symprob.resolve.families import members_of
+from symprob.resolve.families import bare_families, members_of, unclear_pairs
 from symprob.resolve.index_notation import with_these_families, written_members
-from symprob.resolve.lists import is_from_the_start, known_whole_number
+from symprob.resolve.lists import families_in, is_from_the_start, known_whole_number
 from symprob.resolve.picks import Pick, affine_in, loose_names, mentions, substituted, written_out
 from symprob.resolve.scope import Scope
 from symprob.resolve.subscripts import INDEX_LETTERS, has_members
@@ -32,6 +32,9 @@ def for_each_member(scope: Scope, statement: _S, is_a_fact: bool) -> list[tuple[
     families = dict(_families_in(scope, statement))
     if not families or not _needs_it(scope, statement, families):
         return []
+    for item in (it for node in ast.walk(statement) if isinstance(node, ast.Group) for it in node.items):
+        if any(families_in(item)) and any(name.text not in families for name, _ in bare_families(scope, item)):
+            raise unclear_pairs(item)  # once the range is written out, each of its members would meet the whole family
     found = with_these_families(scope, statement, families)
     hidden = {name for node in ast.walk(found) if not isinstance(node, ast.Each) for name in ast.bound_by(node)}
     names = [name for name in loose_names(found) if name not in hidden]

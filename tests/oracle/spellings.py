@@ -208,7 +208,7 @@ class Speller:
             if outer[1:] or self.random.random() < 0.65:
                 return term, True
             inner = self.number(indices)
-            return lambda i: combined("%s * %s", operator.mul, term(i), inner), False
+            return lambda i: combined("(%s * %s)", operator.mul, term(i), inner), False
 
         return self.over_an_index(self.pick(["sum"] * 5 + ["prod", "prod", "max", "min"]), outer, term_under)
 
