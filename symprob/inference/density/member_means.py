@@ -74,6 +74,8 @@ class BlockMeans:
     def mean_of_factors(self, bodies: Sequence[Term]) -> Term:
         """The mean of their product. What it depends on is integrated in turn, which Tonelli or Fubini must allow."""
         body = op("*", *bodies)
+        if not self._at.model.variables.keys() >= set(mentioned(body)):
+            raise NoRule("each factor of a product holds one and the same member")
         likes = (self._at.model.families.by_name[each.family].member for each in members_in(body))
         is_bounded = not mentioned(body) and all(like and isinstance(like.support, Finite) for like in likes)
         members = self.needed(body)
