@@ -256,6 +256,8 @@ class _Choice:
 
     def _is_a_later_try(self, other: Candidate) -> bool:
         """Whether a value after the answer is more than a remark on it: a number of its working, or one of a name."""
+        if self._explains_an_input(other):
+            return False
         if other.strength >= Strength.OFFERED:
             return not other.name or other.is_in_code or (self.is_carried_on_by(other) and not self.is_named)
         is_a_share = other.literal is None or not other.literal.is_whole
@@ -264,6 +266,12 @@ class _Choice:
         is_about_it = likeness(stems_in(other.words), stems_in(self.question.heading.statement)) > Fraction(1, 2)
         is_a_remark = is_its_own or bool(other.name) or other.is_in_code or (is_the_complement and not is_about_it)
         return is_a_share and not is_a_remark
+
+    def _explains_an_input(self, other: Candidate) -> bool:
+        """Whether a sentence only says how a number in the named answer's working was found."""
+        is_put_forward = other.is_alone or other.is_led_to or CONCLUDES.search(other.passage.context.before)
+        is_an_input = other.is_worked and any(map(other.is_used_by, self.forms))
+        return self.is_named and is_an_input and not other.is_in_code and not is_put_forward
 
     def _is_an_earlier_try(self, other: Candidate) -> bool:
         """Whether a value from which nothing is worked out looks like an answer, and not like a result on the way."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 
 from symprob import limits
 from symprob.apps.grade.event_phrases import mentions
@@ -29,6 +30,7 @@ from symprob.model.terms import (
     parameters_in,
     walk,
 )
+from symprob.model.variables import Kind
 from symprob.resolve import declarations, statements
 from symprob.source import Source
 from symprob.syntax import ast
@@ -44,6 +46,7 @@ _ENDS_A_PHRASE = re.compile(r"\d+(?: [^\W\d]{3,})?")
 _CITES_EQUATIONS = re.compile(r"\(\d\)(?: ?[-+/] ?\(\d\))+|\\d?frac(?:\{\(\d\)\}){2}")
 _AT_INFINITY = re.compile(r"(?:\\infty|∞).{0,80}\be\^\{?-\w?(?:\\infty|∞)")
 _OF_AN_EVENT = re.compile(r"(?i)\b(?:probability|chance) (?:of|that)(?: the| an?| getting)*$")  # `sum = 7 = 1/6`
+_TRUTH = re.compile(r"\b(\w+) ?= ?(T|F|[Tt]rue|[Ff]alse)\b")
 _ALL_BUT_EQUAL = Fraction(1, 20)
 
 
@@ -203,12 +206,25 @@ class ChainReader:
                     text = text[: mention.start + 1] + inside + text[mention.end :]
         return text
 
+    def _with_truths(self, text: str) -> str:
+        """`B = T` is `B = 1`, if B is a variable of just 0 and 1."""
+
+        def as_a_number(found: re.Match[str]) -> str:
+            variable = self.setting.model.variables.get(found[1])
+            if variable is None or variable.kind is Kind.EVENT or self._is_a_name(found[2]):
+                return found[0]
+            is_binary = set(islice(variable.support.positions, 3)) == {0, 1}
+            return f"{found[1]} = {int(found[2][0] in 'Tt')}" if is_binary else found[0]
+
+        return _TRUTH.sub(as_a_number, text)
+
     def _is_a_name(self, text: str) -> bool:
         return any(map(self.setting.model.names.spelled, (text, text.replace("_", ""))))
 
     def _readings(self, text: str) -> list[str]:
         return self.matching.readings(
-            self._with_capitals(self._with_phi(text)), has_parameter_p="p" in self.setting.model.names.quantities
+            self._with_truths(self._with_capitals(self._with_phi(text))),
+            has_parameter_p="p" in self.setting.model.names.quantities,
         )
 
     def _terms(self, texts: Sequence[str], links: Sequence[str]) -> list[Term] | None:

@@ -22,17 +22,37 @@ _IMPOSSIBLE = re.compile(
 
 def answer_for(work: QuestionWork) -> ReadAnswer | None:
     """The answer under its part; else a chain that names it anywhere in the problem; else one in the later rows."""
-    question, stretch, read = work.question, work.stretch, _under_its_part(work)
+    question, read = work.question, _under_its_part(work)
     if read and (read.is_named or read.is_plain or read.doubt):
         return read
     if work.is_asked_once:
         elsewhere = [each for part, values in work.values.items() if part is not work.part for each in values.own]
         for others in (elsewhere, work.later):
             if named := answer_among([each for each in others if names(each, question)], question):
-                return replace(named, is_plain=others is elsewhere and not (stretch.is_labelled and stretch.has_work))
+                return replace(named, is_plain=others is elsewhere and not _is_apart_from(work, named))
     if work.is_alone and (read is None or read.forms[0].is_given) and (later := answer_among(work.later, question)):
         return replace(later, is_plain=False)
-    return read or _impossible(work) or _boxed(work)
+    return read or _impossible(work) or _boxed(work) or _under_its_label_again(work)
+
+
+def _is_apart_from(work: QuestionWork, read: ReadAnswer) -> bool:
+    """Whether the part has work of its own, or was left blank below the part that the chain is a step of."""
+    if not work.stretch.is_labelled or work.stretch.has_work:
+        return work.stretch.is_labelled
+    labelled = (values.own for part, values in work.values.items() if part.stretch.is_labelled)
+    return any(form in own for own in labelled for form in read.forms)
+
+
+def _under_its_label_again(work: QuestionWork) -> ReadAnswer | None:
+    """Where a copy of the handout comes first, the part's first label has only words under it."""
+    if any(each.value is not None and each.strength >= Strength.OFFERED and not each.is_given for each in work.own):
+        return None
+    valued = [each for each in work.stretch.questions if isinstance(each.key, ValueAnswer)]
+    if work.is_alone:
+        read = answer_among(work.again, work.question)
+    else:
+        read = share_out(work.part, work.again, valued).get(work.question) if work.again else None
+    return read and replace(read, is_plain=False)
 
 
 def _boxed(work: QuestionWork) -> ReadAnswer | None:

@@ -1,9 +1,11 @@
 """How a number that was read as the answer stands to the right one."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum
 from fractions import Fraction
+from itertools import islice, takewhile
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
 from symprob.apps.grade.candidate import Candidate, is_finite_constant
@@ -40,6 +42,8 @@ from symprob.teaching.check.rounding.tolerance import (
 _UNEXPLAINED = Fraction(2, 100)  # a number this close, with no working, may come from rounding too early
 _ALL_BUT = Fraction(1, 1000)
 _EXPLAINED = 2 * MOST_DRIFT  # up to here its working is asked
+_MOST_ROUNDINGS = 3  # workings, each of which uses the result of the last
+_MOST_ROUNDED = 12  # numbers in one working
 _THOUSANDS = (10**3, 10**6, 10**9)
 _FACTORS = (10, 100, 10**4, 10**5, 10**7, 60, 3600, 24, 1440, 7, 12, 52, 365)  # of money, length and time
 _UNIT = re.compile(
@@ -64,11 +68,21 @@ class Fit(Enum):
 
 
 class ValueJudge:
-    """Judges the numbers that are offered for one quantity, whose right value is `key`."""
+    """Judges the numbers that are offered for one quantity, whose right value is `key`.
+
+    `results` are the other values in the work, whose roundings the number may follow from.
+    """
 
     def __init__(
-        self, checker: Checker, problem: SheetProblem, question: GradedQuestion, quantity: Term, key: Scalar
+        self,
+        checker: Checker,
+        problem: SheetProblem,
+        question: GradedQuestion,
+        quantity: Term,
+        key: Scalar,
+        results: Sequence[Candidate] = (),
     ) -> None:
+        self._results = results
         self.checker, self.givens, self.quantity, self.key = checker, problem.givens, quantity, key
         self._probability = quantity if isinstance(quantity, Prob) else None
         self._method = question.approximation
@@ -144,6 +158,8 @@ class ValueJudge:
             return Fit.APPROXIMATE
         if findings.steps and not findings.faults and is_within(MOST_DRIFT, value, self.key):
             return rounded
+        if is_explained and is_within(MOST_DRIFT, value, self.key) and self._unrounded(found) == self.key:
+            return rounded
         if literal and order(absolute(subtract(value, self.key)), literal.unit * 3 / 2) <= 0:
             return Fit.UNIT_OFF
         if self._is_on_another_scale(found, is_coarse=rounded is Fit.ONE_DIGIT):
@@ -157,6 +173,20 @@ class ValueJudge:
         is_by_rounding = all(each.may_be_rounding or not each.is_wrong for each in findings.faults)
         is_near = is_by_rounding or is_within(_ALL_BUT / 10, value, self.key) or self._has_rounded_inputs(found)
         return Fit.EARLY_ROUNDING if is_near else Fit.WRONG
+
+    def _unrounded(self, found: Candidate, depth: int = _MOST_ROUNDINGS) -> Scalar | None:
+        """The value of its working, with each number that the work has rounded from arithmetic as that arithmetic."""
+        (line,) = numbered([found.working])
+        if (value := self.checker.plain(line)) is None or not found.is_a_rounding_of(value) or not depth:
+            return None
+        decimals = (each for each in literals_in(line) if not each.is_whole and each.value not in self.givens)
+        for literal in list(islice(decimals, _MOST_ROUNDED)):
+            above = takewhile(lambda each: each.passage is not found.passage, self._results)
+            sources = [each for each in above if each.is_worked and each.literal and each.value == literal.value]
+            if sources and literal.significant_digits > 1:
+                exact = self._unrounded(sources[-1], depth - 1)
+                line = line if exact is None else with_literal(line, literal, exact)
+        return self.checker.plain(line)
 
     def is_right_by_luck(self, written: Candidate) -> bool:
         """Whether its working is not the key, by more than rounding explains, whatever it ends in."""

@@ -12,10 +12,11 @@ from symprob.apps.grade.closeness import Fit
 from symprob.apps.grade.event_phrases import Joined, mentions
 from symprob.apps.grade.judged_answer import JudgedAnswer
 from symprob.apps.grade.misgivings import NEGATION, draws_at_random, starts_another_try
+from symprob.apps.grade.own_values import step_against_own_values
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.vocabulary import content_words, stem, stems_in
 from symprob.maths.numbers import is_rational
-from symprob.model.terms import Moment, Prob
+from symprob.model.terms import Moment, Op, Prob, has_probability
 from symprob.teaching.check.rounding.tolerance import rounds
 
 _SIMULATES = re.compile(r"(?i)sim(?!pl|ilar)|boot|monte|estimat|empiric|experiment")
@@ -64,6 +65,23 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
             yield f"{text} in line {passage.row.line} may be a miscopied given"
         if step := work.checker.lawless_step(chain):
             yield f"step {step} in line {passage.row.line} is no law of probability"
+        if step := step_against_own_values(work, chain):
+            yield f"step {step} in line {passage.row.line} does not hold with the values that the work gives"
+    if line := _formula_for_something_else(answer):
+        yield f"the formula in line {line} is not the quantity asked"
+
+
+def _formula_for_something_else(answer: JudgedAnswer) -> int | None:
+    """The line of a formula that stands alone just above bare arithmetic, as its first step, and has another value."""
+    passages = answer.work.part.passages
+    for above, passage in pairwise(passages):
+        forms = [each for each in answer.read.forms if each.passage is passage and each.is_alone and not each.name]
+        if forms and not (above.links or above.context.lead or above.context.trail) and above.sides[0]:
+            term = answer.work.checker.read(above).sides[0].term
+            value = answer.work.checker.fixed(term) if isinstance(term, Op) and has_probability(term) else None
+            if value is not None and not forms[0].stands_for(value) and value != answer.judge.key:
+                return above.row.line
+    return None
 
 
 def _may_be_simulated(answer: JudgedAnswer) -> bool:

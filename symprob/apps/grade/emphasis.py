@@ -11,6 +11,7 @@ from symprob.apps.grade.phrasing import CONCLUDES, SO, THEREFORE
 from symprob.apps.grade.vocabulary import content_words, stems_in, words_in
 
 _ANSWER = re.compile(r"(?i)\b(?:answers?|ans|final|respuesta|resposta|ответ|antwort|réponse)\b|답|答")
+_ON_HOW_TO_ANSWER = re.compile(r"(?i)\byour (?:final )?answers?\b|\banswer (?:the|these) (?:following|questions)")
 _TOPIC = re.compile(
     r"(?i)pro?b|chance|likel|odds|percent|share|fraction|proportion|rate\b|expect|average|mean\b|deviation|varia|result|adding"
     rf"|\b(?:{SO})\b|вероятн|wahrscheinl|확률|概率|機率"
@@ -54,7 +55,7 @@ class Weigher:
         self._counts = {(count, noun) for count, noun in pairwise(told) if count.isdecimal() and content_words(noun)}
         self._numbers = set(words_in(problem.text))
         cues = _ANSWER, _IS_BESIDE_THE_POINT, _TIME_SPENT, _POINTS_EARNED
-        self._cues = [cue for cue in cues if not cue.search(problem.text)]
+        self._cues = [cue for cue in cues if not cue.search(_ON_HOW_TO_ANSWER.sub("", problem.text))]
 
     def _says(self, cue: re.Pattern[str], text: str) -> bool:
         """A word that the problem itself uses is no cue."""

@@ -33,7 +33,8 @@ class JudgedAnswer:
     def chains(self) -> list[Passage]:
         """The answer's own chains, and then the others that stand under its part or lead up to it."""
         work, own = self.work, list(dict.fromkeys(form.passage for form in self.read.forms))
-        around = [*work.part.passages, *(work.part.later if own[0] in work.part.later else ())]
+        beyond = next((each for each in (work.part.later, work.part.again) if own[0] in each), ())
+        around = [*work.part.passages, *beyond]
         if own[0] not in around or not work.is_alone:
             around = around[: around.index(own[0])] if own[0] in around else []
         for_others = {each.passage for each in work.everywhere for other in work.other_questions if names(each, other)}

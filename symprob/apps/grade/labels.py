@@ -57,14 +57,17 @@ _BARE = re.compile(
 _HASHED = re.compile(rf"[\s#]*[#№] ?(?P<id>(?!0){_WITH_PART}){_END}")
 _LONE_LETTER = re.compile(r"[a-f]:(?=\s|$)|[a-fA-F] ?:-(?=\s|$)")
 _PROMINENT_LETTER = re.compile(rf"{_LONE_LETTER.pattern}|[a-f](?=\s+[A-Z])|[a-fA-F]\s*$")
-_DOTTED = re.compile(r"(?P<id>[1-9]\d?(?:\.\d{1,3})*)(?P<after>[\s—]*$|(?:\s+[-–:(]?|\s*[—:])\s*[^\W\d])")
-_LETTERED = re.compile(rf"(?P<id>[A-Z][.-]?\d{{1,2}}(?:\.\d{{1,2}})?){_END}(?=\s*$|\s+[A-Z(\[])")
+_DOTTED = re.compile(
+    rf"(?P<id>[1-9]\d?(?:\.\d{{1,3}})*)(?P<after>(?:\s*{POINTS})?[\s—]*$|(?:\s+[-–:(]?|\s*[—:])\s*[^\W\d])"
+)
+_LETTERED = re.compile(rf"(?P<id>[A-Z][.-]?\d{{1,2}}(?:\.\d{{1,2}})?){_END}(?=\s*$|\s+(?:[-–—] )?[A-Z(\[])")
 _DASHED = re.compile(r"([1-9]\d?) ?[-–] (?=\(?[A-ZÀ-Þ][^\W\d]*,?(?: [^\W\d]+,?){2})")
 _CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
 _CODED = re.compile(r"(?i)(?:ch(?:ap(?:ter)?)?|hw|p)[\s_.]*\d[\w.]*")
 _INLINE = re.compile(
     rf"(?<=[\s;,])(?:(?:\d{{1,2}}\.? ?)?\(?[a-hа-е]\)\.?|\d{{1,2}}\)|(?i:{_PROBLEM}) ?\d{{1,2}}:)(?=\s)"
 )
+_MEASURE = re.compile(r"\b(?:Pr?|p)\}? $")  # of `P (b)`, as a PDF or a macro spaces it
 _CIRCLED = {chr(0x2460 + at): f"({at + 1}) " for at in range(20)}
 
 
@@ -148,7 +151,8 @@ def split_at_labels(text: str, known: Collection[Atoms]) -> list[str]:
         )
         is_next |= found[0].endswith(":")  # it has its word
         before = text[cuts[-1] : found.start()]
-        if is_next and not cites(before) and before.count("(") <= before.count(")"):
+        is_an_event = found[0].startswith("(") and _MEASURE.search(before) is not None
+        if is_next and not is_an_event and not cites(before) and before.count("(") <= before.count(")"):
             cuts.append(found.start())
             last |= {"letter": 0} | {each.kind: each.place for each in counters}
     return [text[start:end] for start, end in pairwise([*cuts, len(text)])]

@@ -45,7 +45,8 @@ def _of_its_answer(work: QuestionWork) -> Mark | None:
         case ValueAnswer(exact=key), Term() as quantity if work.question.asks_for_a_function:
             return formula_mark(work, quantity, key)
         case ValueAnswer(exact=key), Term() as quantity:
-            return value_mark(work, ValueJudge(work.checker, work.problem, work.question, quantity, key))
+            judge = ValueJudge(work.checker, work.problem, work.question, quantity, key, work.everywhere)
+            return value_mark(work, judge)
         case Verdict(), _ if work.question.holds is not None:
             return claim_mark(work, work.question.holds)
         case Table() | Choice(), Term() as quantity:

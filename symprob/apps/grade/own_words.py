@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
+from symprob.apps.grade.event_phrases import without_mentions
 from symprob.apps.grade.phrasing import sentences_in
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
 from symprob.apps.grade.vocabulary import likeness, numbers_in_text, stems_in, words_in
@@ -29,6 +30,9 @@ _HEADING_OF_WORK = re.compile(
 _SHARE = re.compile(r"(?<![\d.])(?:\d*\.\d+ ?%?|\d+ ?%|\d+/\d+)")
 _OPEN_QUESTION = re.compile(r"(?i)\W*(?:what (?:is|are|would|percent\w*)|how (?:likely|many)) (?:\S+ ){3}.*\?\W*$")
 _SPACING = re.compile(rf"[\s${BREAK}]")
+_TWO_WORDS = re.compile(r"[^\W\d]{3} [^\W\d]{3}")
+_ON_PROBABILITIES = re.compile(r"\) ?[-+*/×·] ?Pr? ?\(")
+_CHAIN = re.compile(rf"=(?>(?:\\\w++|(?![^\W\d]{{2}})[^=,;{BREAK}])*)=")
 _FEWEST_COPIED = 3  # words
 ALIKE = Fraction(3, 5)  # of the words of two statements, to take them for one
 _CLEARLY = Fraction(1, 20)  # more than any other part's
@@ -49,6 +53,7 @@ class Statements:
         tidied = list(map(tidied_text, texts))
         wordings = list(map(words_in, tidied))
         self._formulas = {_SPACING.sub("", text) for text in tidied if re.search(LINK, text) and "=" not in text}
+        self._has_a_chain = any(map(_is_a_chain, tidied))
         self.pairs = {pair for words in wordings for pair in pairwise(words)}
         self._whole = {tuple(words) for words in wordings if words}
 
@@ -70,8 +75,12 @@ class Statements:
     def _is_copied(self, sentence: str) -> bool:
         """Whether nearly all its words, and every number, stand next to a word as they do in a statement."""
         words = words_in(sentence)
-        if re.search(LINK, sentence) and not re.search(r"[^\W\d]{3} [^\W\d]{3}", sentence):
+        if re.search(LINK, sentence) and not _TWO_WORDS.search(sentence):
             return _SPACING.sub("", sentence) in self._formulas  # or a restated given, which shows its writer's names
+        if _ON_PROBABILITIES.search(sentence) and not _TWO_WORDS.search(sentence):
+            return tuple(words) in self._whole
+        if _is_a_chain(sentence) and not self._has_a_chain:
+            return False
         if tuple(words) in self._whole:
             return not words[0][-1].isdecimal()
         if len(words) < _FEWEST_COPIED:
@@ -100,6 +109,11 @@ class PartStatements:
         if not scores or scores[-1][0] < ALIKE or (others and scores[-1][0] - others[-1] < _CLEARLY):
             return None
         return scores[-1][1] or None
+
+
+def _is_a_chain(text: str) -> bool:
+    """Whether it has `a = b = c`, which is work even if all its symbols are the statement's."""
+    return text.count("=") > 1 and _CHAIN.search(without_mentions(text[:2000])) is not None
 
 
 def _is_an_assertion(words: list[str]) -> bool:

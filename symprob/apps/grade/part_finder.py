@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
+from symprob.apps.grade.event_phrases import mentions, without_mentions
 from symprob.apps.grade.labels import ANSWER_TO, LOOSE, Atoms, Counter, CounterKind, Label, atoms_of, counter_of
 from symprob.apps.grade.own_words import ALIKE, PartStatements, Statements, announces_a_claim, heads_the_work
 from symprob.apps.grade.phrasing import sentences_in
@@ -194,6 +195,10 @@ def _shapes_of_steps(labels: Sequence[Label], problem: Atoms) -> set[str]:
     return {*numbers, *[LOOSE] * has_letters}
 
 
+def _are_of_one_list(one: TextRow, other: TextRow) -> bool:
+    return [each.shape for each in one.labels] == [each.shape for each in other.labels]
+
+
 class _Walk:
     """Goes down one section, and starts a run at each part."""
 
@@ -278,6 +283,8 @@ class _Walk:
             own, copied = self.statements.sorted(row.text) if row.kind != "table" else (row.text, "")
             if is_the_claim and len(re.findall(LINK, own)) == 1:
                 own, copied = "", row.text
+            if self._only_lists_a_question(at):
+                own, copied = "", row.text
             is_the_claim = announces_a_claim(row.text)
             statement = copied or (row.text if row.kind == "heading" else "")
             several = list(dict.fromkeys(filter(None, map(self.wordings.part_of, sentences_in(statement)))))
@@ -300,6 +307,17 @@ class _Walk:
             is_a_title = row.kind == "heading" and (not at or stated is not None) and not _MAY_ANSWER.search(own)
             self._take(replace(row, text="" if is_a_title else own), copied)
         return self.found
+
+    def _only_lists_a_question(self, at: int) -> bool:
+        """Whether it is a lone `P( )` between two labels, or one of a list of cases in comments."""
+        row, following = self.rows[at], self.rows[at + 1 : at + 2]
+        if row.labels and row.kind == "comment":
+            beside = (*self.rows[max(at - 1, 0) : at], *following)
+            is_listed = any(each.kind == "comment" and _are_of_one_list(each, row) for each in beside)
+            return is_listed and len(stems_in(row.text)) > 2 and not _MAY_ANSWER.search(row.text)
+        if not (row.labels and following and following[0].labels) or len(list(mentions(row.text))) != 1:
+            return False
+        return not _SAYS_SOMETHING.search(without_mentions(row.text))
 
     def _take(self, row: TextRow, copied: str) -> None:
         run = self.found[-1]

@@ -131,7 +131,11 @@ class _Outline:
         """The problems whose statement starts in the row, perhaps after a title."""
         words = [] if row.kind == "value" else words_in(row.written[:200])
         starts = [words[at : at + _OPENING] for at in range(_LONGEST_TITLE + 1)]
-        return [at for at, each in enumerate(self._openings) if len(each) == _OPENING and each in starts]
+        found = [at for at, each in enumerate(self._openings) if len(each) == _OPENING and each in starts]
+        if len(found) < 2:
+            return found
+        shared = {at: len(stems_in(row.written) & stems_in(self._sheet[at].setup)) for at in found}
+        return [at for at in found if shared[at] == max(shared.values())]
 
     def _heads_a_part(self, at: int) -> bool:
         """Whether the row is a part's statement, so that its number or its heading starts no problem."""
@@ -365,6 +369,8 @@ class _Search:
         labelled = [each for each in self.outline.sections if self._fit(each) and not self._is_taken(each, searches)]
         labelled = [each for each in labelled if not self.outline.starts_a_list(each, self.problem)]
         labelled = [each for each in labelled if not self._is_a_chapter(each, labelled)]
+        if any(map(self._is_stated, labelled)):
+            labelled = [each for each in labelled if self._is_stated(each) or not self._asks_something_else(each)]
         borne_out = self._borne_out(labelled, searches)
         is_all_there_is = len(searches) == 1 and not self.outline.problems
         if not labelled and (not borne_out or (is_all_there_is and self._is_a_part(borne_out[0]))):
@@ -386,9 +392,20 @@ class _Search:
         return is_bare and sum(each.label == section.label for each in self.outline.sections) > 1
 
     def _is_a_chapter(self, section: Section, labelled: Sequence[Section]) -> bool:
-        """Whether its number only happens to fit, since `Problem` and that number stand inside it."""
+        """Whether its number only happens to fit, since it stands again inside, with `Problem` or the statement."""
         inside = (each for each in labelled if section.start < each.start < section.end)
-        return not section.is_worded and any(each.is_worded and self._fit(each) == _EXACT for each in inside)
+        return not (section.is_worded or self._is_stated(section)) and any(
+            (each.is_worded and self._fit(each) == _EXACT) or self._is_stated(each) for each in inside
+        )
+
+    def _is_stated(self, section: Section) -> bool:
+        return self._fit(section) > _ENDS_ALIKE and self.outline.opens_with(section, self.problem)
+
+    def _asks_something_else(self, section: Section) -> bool:
+        """Whether it opens with a question that has next to nothing of this problem."""
+        stems = self.outline.stems[section.start]
+        is_asked = "?" in self.outline.rows[section.start].written and len(stems) > _OPENING
+        return is_asked and share_of(stems, self.words) < _SOME
 
     def _borne_out(self, labelled: Sequence[Section], searches: Sequence["_Search"]) -> list[Section]:
         """The sections that have enough of the problem's words and numbers, with its label if any do."""

@@ -1,5 +1,6 @@
 """Shares values among several questions that stand under one label, or under none. It never sees the key."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
@@ -13,6 +14,7 @@ from symprob.apps.grade.problem_work import PartWork
 from symprob.apps.grade.vocabulary import stems_in
 
 Answers: TypeAlias = dict[GradedQuestion, ReadAnswer]
+_SQUARED = re.compile(r"\^ ?\{?2|²")
 
 
 def share_out(part: PartWork, candidates: Sequence[Candidate], questions: Sequence[GradedQuestion]) -> Answers:
@@ -87,7 +89,8 @@ def _is_plainly_for(candidate: Candidate, question: GradedQuestion, questions: S
     if candidate.strength < Strength.OFFERED or not may_answer(candidate, question):
         return False
     if (moment := moment_asked(question)) and moment not in map(moment_asked, others):
-        return candidate.moment == moment
+        is_a_step = _SQUARED.search(candidate.name) and not _SQUARED.search(question.heading.query)
+        return candidate.moment == moment and not (is_a_step and moment == "E" and "Var" in map(moment_asked, others))
     asked, words = stems_in(question.heading.statement), stems_in(f"{candidate.words} {candidate.name}")
     wordings = [stems_in(each.heading.statement) for each in others]
     its_own = asked.difference(*wordings)

@@ -1,12 +1,23 @@
 """Holds a reason that is given in words, such as `the events are independent`, against the problem's facts."""
 
+import re
+from collections.abc import Sequence
+
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.vocabulary import stems_in
-from symprob.apps.grade.yes_or_no import Stance, assertions_in
+from symprob.apps.grade.yes_or_no import Said, Stance, assertions_in
 from symprob.maths.numbers import multiply
 from symprob.model.claims import Disjoint, Independence
 from symprob.model.terms import TRUE, Prob, RandomVar, Term, all_of, is_op
 from symprob.model.variables import Kind
+
+_REASON = re.compile(r"(?i)\b(?:because|since|as)\b(.{0,200}?)(?:[,;]|\.(?!\d)|\b(?:but|while|and so)\b|$)")
+_OVERLAP = re.compile(
+    r"(?i)(?:=|≠|\\neq?|equal to|equals|is|is not) ?(?:0|zero)\W*$|mutually exclusive|disjoint"
+    r"|(?P<both>overlap|(?:happen|occur) (?:together|at the same time)|both (?:happen|occur))"
+)
+_DENIAL = re.compile(r"(?i)\b(?:no|not|cannot|never)\b|n['’]t|≠|!=|\\neq?")
+_MAY_BE_ZERO = re.compile(r"(?i)cov|corr|differ|information|[-−] ?P|=.*=")
 
 
 def false_reason(work: QuestionWork) -> str:
@@ -19,6 +30,17 @@ def false_reason(work: QuestionWork) -> str:
             if holds is not None and said.stance is Stance.of(not holds):
                 return f"line {said.row.line} may be mistaken about whether two events are {word}"
     return ""
+
+
+def line_that_tests_overlap(said: Sequence[Said]) -> int | None:
+    """Where events are called independent because they cannot both happen, or dependent because they can."""
+    for each in said:
+        reason = _REASON.search(each.row.text[:2000])
+        if reason and (found := _OVERLAP.search(reason[1])) and not _MAY_BE_ZERO.search(reason[1]):
+            do_overlap = bool(found["both"]) != bool(_DENIAL.search(reason[1][: found.end()]))
+            if each.stance is Stance.of(not do_overlap):
+                return each.row.line
+    return None
 
 
 def _events_spoken_of(work: QuestionWork, sentence: str, kind: type) -> list[Term]:

@@ -8,13 +8,13 @@ from symprob.io.documents.blocks import MATH_CLOSE, MATH_OPEN, PERCENT_OR_COMMEN
 BREAK = MATH_OPEN  # where markup ended a formula or began one
 LINK = r"[=<>≈≃≠≤≥⩽⩾∝＝]|\\(?:approx|propto|[lg]eq?(?:slant)?|[lg]t|neq?)(?![A-Za-z])"
 
-POINTS = r"[(\[][\d.]{1,4} ?(?i:points?|pts?|marks?)\.?[)\]]"  # what a part is worth
+POINTS = r"[(\[](?:[\d +]{3,30}= ?)?[\d.]{1,4} ?(?i:points?|pts?|marks?)\.?[)\]]"  # what a part is worth
 
 _ARGUMENT = r"\{[^{}\n]*+\}"
 _NUMBER = r"(?<![\w.,])(\d+(?:\.\d+)?)"
 _FONT = r"\\(?:math(?:bb|rm|bf|cal|sf|it)|text(?:rm|it|sf)?|operatorname)"
 _LEFT_ANGLE, _RIGHT_ANGLE = r"(?:[<⟨]|\\langle)", r"(?:[>⟩]|\\rangle)"
-_ABOUT = r"(?:about|approx(?:imately|\.)?|around|roughly|~)"
+_ABOUT = r"(?i:about|approx(?:imately|\.)?|around|roughly|~)"
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {

@@ -18,7 +18,7 @@ from symprob.apps.grade.marks import FROM_AN_EARLIER_PART
 from symprob.apps.grade.misgivings import OPPOSITE
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.phrasing import sentences_in
-from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, stems_in
+from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, share_of, stems_in
 from symprob.maths.numbers import Scalar, add, divide, is_rational, multiply, parameters, subtract
 from symprob.model.terms import Prob
 from symprob.results import ValueAnswer
@@ -30,6 +30,8 @@ _DERIVED = re.compile(r"(?i)(?<![a-z])(?:log|ln) ?\(?P|\bodds\b|unnormali|propor
 _RATIO = re.compile(r"(\d{1,9})/(\d{1,9})")
 _IS_TYPESET = re.compile(r"\\[dt]?(?:frac|binom)|\bC\(")
 _MOST_NUMBERS_IN_A_ROW = 50
+_A_SCENE = 3  # words that say what it is about
+_OF_ANY_WORK = stems_in("total number outcomes ways possible favourable cases sample space use rule formula answer")
 _NEAR = Fraction(1, 100)  # how far roundings on the way may move an answer
 
 
@@ -146,6 +148,8 @@ def _doubts_of_its_place(answer: JudgedAnswer) -> Iterator[str]:
     leading = [each for each in before if each.strength >= Strength.OFFERED and each.value is not None]
     if not any(map(partial(_is_on_topic, answer), [*answer.read.forms, *leading])):
         yield f"{best.text} may belong to something else"
+    if line := _line_of_another_problem(answer):
+        yield f"line {line} may start another problem"
     if not work.is_alone and any(map(partial(_is_of_another_event, answer), answer.read.forms)):
         yield f"{best.text} may be the probability of another event"
     if (
@@ -171,6 +175,23 @@ def _doubts_of_its_place(answer: JudgedAnswer) -> Iterator[str]:
     is_a_number = is_rational(best.value) or answer.question.takes_calculus
     if is_a_number and any(answer.judge.as_meant(best).is_a_rounding_of(key) for key in keys):
         yield f"{best.text} answers another part"
+
+
+def _line_of_another_problem(answer: JudgedAnswer) -> int | None:
+    """Where the part's own words open with a question or a scene that is not this problem's, nor are its numbers."""
+    work, problem = answer.work, answer.work.problem
+    topic, first = stems_in(f"{problem.text} {problem.facts}"), answer.read.forms[0].passage.row
+    used = {each for found in work.own if found.is_worked for each in found.inputs if each != found.value}
+    ties = {each for each in problem.givens - {0, 1, 2, 100} if not used.isdisjoint([each, 1 - each])}
+    if len(stems_in(problem.text)) <= _A_SCENE or any(each.denominator > 1 for each in ties) or len(ties) > 1:
+        return None
+    for row in takewhile(lambda each: each.place < first.place, work.stretch.rows):
+        text = row.text or row.written
+        stems = {each for each in stems_in(text) if each.isalpha() and len(each) > 2} - _OF_ANY_WORK
+        is_set = "?" in text or any(each not in problem.givens for each in numbers_in_text(row.text))
+        if is_set and "=" not in text and len(stems) >= _A_SCENE and share_of(stems, topic) < Fraction(1, 4):
+            return row.line
+    return None
 
 
 def _is_of_another_event(answer: JudgedAnswer, found: Candidate) -> bool:

@@ -16,8 +16,8 @@ _SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000\f\v]")
 _STRESS = re.compile(f"([{STRESS_ON}{STRESS_OFF}])")
 _SPACES = re.compile(f"[ \t][ \t{STRESS_ON}{STRESS_OFF}]*")
 _RAISED_FRACTION = re.compile(r"\^\{(\d+)\}[/⁄]_\{(\d+)\}")
-_KNITTED_LINE = re.compile(r"(?:##|#>)(?: |$)")
-_KNITTED_VALUE = re.compile(r"(?:##|#>) +\[\d+\] ")
+KNITTED_LINE = re.compile(r"(?:##|#>)(?: |$)")
+KNITTED_VALUE = re.compile(r"(?:##|#>) +\[\d+\] ")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -152,14 +152,14 @@ class BlockWriter:
     def listing(self, text: str, language: str) -> None:
         """Code that is shown, or what knitr printed for the code before it, or code with its results among it."""
         lines = text.strip("\n").rstrip().split("\n")
-        if all(_KNITTED_LINE.match(line) for line in lines) and (not language or _KNITTED_VALUE.match(lines[0])):
+        if all(KNITTED_LINE.match(line) for line in lines) and (not language or KNITTED_VALUE.match(lines[0])):
             printed = "\n".join(line[3:] for line in lines)
-            is_warning = printed.startswith("Warning") and not any(map(_KNITTED_VALUE.match, lines))
+            is_warning = printed.startswith("Warning") and not any(map(KNITTED_VALUE.match, lines))
             self.output("" if is_warning else printed, has_failed=re.search("^Error\\b", printed, re.M) is not None)
             return
         start = 0
         for at, line in enumerate(lines):
-            if _KNITTED_VALUE.match(line):
+            if KNITTED_VALUE.match(line):
                 if start < at:
                     self.code("\n".join(lines[start:at]), language)
                 self.output(line[3:])

@@ -4,10 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Literal, TypeAlias
 
 from symprob import budget
 from symprob.io.documents.block_writer import script
 from symprob.source import composed
+
+Style: TypeAlias = Literal["", "bold", "typewriter"]
 
 _AXIS = 0.25  # the height of a fraction's bar above the baseline, in units of the font's size like the other lengths
 _ACCENTS = {"¯": "\u0304", "ˉ": "\u0304", "´": "\u0301", "¨": "\u0308", "ˆ": "\u0302", "\u0338": "\u0338"}
@@ -23,6 +26,7 @@ class Glyph:
     baseline: float
     size: float
     reach: float = 0.0  # how far a fraction's parts stand above and below the baseline
+    style: Style = ""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class PageLine:
     text: str
     baseline: float
     size: float
+    style: Style  # that all its glyphs have
 
 
 def page_lines(glyphs: list[Glyph], rules: list[PageRule]) -> list[PageLine]:
@@ -144,7 +149,13 @@ def _grouped(glyphs: Iterable[Glyph]) -> list[list[Glyph]]:
 
 
 def _lines(glyphs: Iterable[Glyph]) -> list[PageLine]:
-    return [PageLine(_line_text(line), line[0].baseline, line[0].size) for line in reversed(_grouped(glyphs))]
+    return [
+        PageLine(_line_text(line), line[0].baseline, line[0].size, _style(line)) for line in reversed(_grouped(glyphs))
+    ]
+
+
+def _style(line: list[Glyph]) -> Style:
+    return line[0].style if all(glyph.style == line[0].style for glyph in line) else ""
 
 
 def _text(glyphs: list[Glyph]) -> str:

@@ -5,8 +5,9 @@ import logging
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from pdfminer.converter import PDFPageAggregator
@@ -20,10 +21,10 @@ from pdfminer.utils import Matrix, Rect
 from symprob import budget
 from symprob.errors import SymprobError
 from symprob.io.documents import bounds
-from symprob.io.documents.block_writer import BlockWriter, visible
+from symprob.io.documents.block_writer import KNITTED_LINE, KNITTED_VALUE, BlockWriter, visible
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.notation_marks import plain_letters
-from symprob.io.documents.pdf_layout import Glyph, PageLine, PageRule, page_lines
+from symprob.io.documents.pdf_layout import Glyph, PageLine, PageRule, Style, page_lines
 
 # The library warns of every flaw that it works around, which would otherwise reach the terminal.
 logging.getLogger("pdfminer").addHandler(logging.NullHandler())
@@ -31,6 +32,9 @@ logging.getLogger("pdfminer").addHandler(logging.NullHandler())
 # TeX's large brackets hang from their place: each code's bracket, and how far below that its baseline is.
 _DROPS = {0.81: (0, 1, 2, 3), 1.11: (16, 17, 104, 105), 1.41: (18, 19, 20, 21), 1.71: (32, 33, 34, 35)}
 _LARGE_BRACKETS = {code: ("()[]"[at], drop) for drop, codes in _DROPS.items() for at, code in enumerate(codes)}
+_TYPEWRITER = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|^(?:CM|SF)[IS]?TT")
+_BOLD = re.compile(r"(?i)bold|^(?:CM|SF)BX")
+_AS_TYPED = str.maketrans("ˆ˜−‘’", "^~-''")
 _MOST_RULES = 2000  # a page with more is a drawing
 _CURVES_IN_A_DRAWING = 20
 
@@ -127,7 +131,9 @@ def _items(holder: LTItem) -> Iterator[LTItem]:
 def _write_page(page: LTPage, writer: BlockWriter) -> None:
     items = list(_items(page))
     _require_few_marks(len(items))
-    glyphs = [_glyph(item) for item in items if isinstance(item, LTChar) and item.get_text().strip() and item.size > 0]
+    characters = [item for item in items if isinstance(item, LTChar) and item.get_text().strip() and item.size > 0]
+    upright = [each for each in characters if each.upright]  # the few others stand along the axes of plots
+    glyphs = list(map(_glyph, upright if 2 * len(upright) > len(characters) else characters))
     shapes = [item for item in items if isinstance(item, LTCurve | LTImage)]
     rules = [
         PageRule(shape.x0, shape.x1, (shape.y0 + shape.y1) / 2) for shape in shapes if shape.height < 1.5 < shape.width
@@ -140,17 +146,45 @@ def _write_page(page: LTPage, writer: BlockWriter) -> None:
     if _ends_in_its_number(page, lines):
         lines.pop()
     placed: list[tuple[float, PageLine | bytes]] = [*((line.baseline, line) for line in lines), *pictures]
+    is_knitted = any(_is_typewritten(line) and KNITTED_VALUE.match(line.text) for line in lines)
+    in_order = (item for _, item in sorted(placed, key=lambda entry: -entry[0]))
+    for is_listed, run in groupby(in_order, lambda item: is_knitted and _is_typewritten(item)):
+        if is_listed:
+            _write_listing([item.text for item in run if isinstance(item, PageLine)], writer)
+        else:
+            _write_text(run, page, writer)
+
+
+def _is_typewritten(item: PageLine | bytes) -> bool:
+    return isinstance(item, PageLine) and item.style == "typewriter"
+
+
+def _write_text(items: Iterable[PageLine | bytes], page: LTPage, writer: BlockWriter) -> None:
     last = page.height
-    for height, item in sorted(placed, key=lambda entry: -entry[0]):
+    for item in items:
         if isinstance(item, bytes):
             writer.picture(f"picture on page {page.pageid}", item)
             continue
-        if last - height > 1.7 * item.size:
+        if last - item.baseline > 1.7 * item.size:
             writer.end_paragraph()
+        writer.stress = int(item.style == "bold")
         writer.write(item.text)
         writer.break_line()
-        last = height
+        last = item.baseline
     writer.end_paragraph()
+
+
+def _write_listing(lines: list[str], writer: BlockWriter) -> None:
+    """R code with what it printed, or text that is only set in the same type."""
+    text = "\n".join(lines)
+    if "<-" not in text and not any(map(KNITTED_LINE.match, lines)):
+        writer.code(text, "")
+        return
+    for is_output, group in groupby(lines, lambda line: KNITTED_LINE.match(line) is not None):
+        if is_output:
+            writer.listing("\n".join(group), "")
+        else:
+            writer.code("\n".join(group), "r", is_run=True)
 
 
 def _ends_in_its_number(page: LTPage, lines: list[PageLine]) -> bool:
@@ -167,7 +201,10 @@ def _glyph(character: LTChar) -> Glyph:
         text, drop = _LARGE_BRACKETS.get(int(unknown[1]) if is_bracket else -1, ("\ufffd", 0.0))
         baseline -= drop * size
     text = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
-    return Glyph(plain_letters(visible(text)).replace("\n", " "), character.x0, character.x1, baseline, size)
+    text, font = plain_letters(visible(text)).replace("\n", " "), str(character.fontname).rpartition("+")[2]
+    style: Style = "typewriter" if _TYPEWRITER.search(font) else "bold" if _BOLD.search(font) else ""
+    text = text.translate(_AS_TYPED) if style == "typewriter" else text
+    return Glyph(text, character.x0, character.x1, baseline, size, style=style)
 
 
 def _jpeg(picture: LTImage) -> bytes:
