@@ -24,6 +24,8 @@ from symprob.maths.numbers import allow_power, from_sympy
 from symprob.maths.polynomial import ONE, Polynomial, Ratio, monic
 from symprob.maths.sympy_guard import sympy_lock, with_sympy_lock
 
+IN_A_ROOT = sympy.Symbol("x", complex=True)  # unlike any x of a formula, so that no substitution reaches it
+
 # These modules keep no cache, so the same input makes the same calls.
 _COUNTED = frozenset(
     f"sympy.polys.{name}"
@@ -166,7 +168,7 @@ def expression(polynomial: Polynomial, symbols: dict[int, sympy.Expr]) -> sympy.
 def root_expression(lowest_first: Sequence[int], index: int) -> sympy.Expr:
     """A real root of an irreducible polynomial, as a radical if the polynomial is a shifted pure power."""
     budget.spend(Price.ROOT_EXPRESSION * len(lowest_first) ** 2)
-    polynomial = sympy.Poly(list(reversed(lowest_first)), sympy.Symbol("x"), domain=sympy.QQ)
+    polynomial = sympy.Poly(list(reversed(lowest_first)), IN_A_ROOT, domain=sympy.QQ)
     degree = len(lowest_first) - 1
     centre = sympy.Rational(-lowest_first[-2], degree * lowest_first[-1])
     _, *middle, last = polynomial.shift(centre).monic().all_coeffs()

@@ -26,6 +26,7 @@ from symprob.maths.calculus.forms import (
     shown,
     substituted,
 )
+from symprob.maths.rings import IN_A_ROOT
 from symprob.maths.special import Phi, Phi_inv
 
 Signs: TypeAlias = frozenset[int]
@@ -271,7 +272,9 @@ def _by_roots(expression: Expr, x: Symbol, within: Signed) -> list[tuple[Expr, i
         radius = nth_root(discriminant, 2) if sign else S.Zero
         return [(a, 1), *((kernel - multiplied_out((side * radius - b) / (2 * a)), 1) for side in (-1, 1))]
     if len(of) <= _HIGHEST_DEGREE and all(each.is_Rational for each in of):
-        roots = sympy.Poly(of[::-1], Symbol("x")).real_roots()
+        polynomial = sympy.Poly(of[::-1], IN_A_ROOT)  # `real_roots` would rename its variable
+        count = sum(power * factor.count_roots() for factor, power in polynomial.sqf_list()[1])
+        roots = [sympy.rootof(polynomial, index) for index in range(count)]
         return [(of[-1], 1), *((kernel - root, 1) for root in roots)]
     return None
 
