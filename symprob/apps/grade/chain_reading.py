@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -20,10 +20,13 @@ from symprob.limits import Limits
 from symprob.maths.numbers import Scalar, UndefinedValue, is_rational
 from symprob.model.functions import UNDEFINED, outcome_of
 from symprob.model.terms import (
+    TRUE,
     Calculus,
     Const,
+    Prob,
     Term,
     ValueSymbol,
+    all_of,
     free_symbols,
     has_probability,
     is_argmax,
@@ -106,6 +109,17 @@ def _with_caption_apart(chain: ReadChain, passage: Passage) -> ReadChain:
     return ReadChain((Side(""), *sides[at + 1 :]), links[at:], doubts, chain.line)
 
 
+def _with_score_as_joint(chain: ReadChain) -> ReadChain:
+    """One class's score, as in `P(spam | x) ∝ 0.2 * 0.9`, is its joint probability with the evidence."""
+    head = chain.sides[0]
+    if chain.links[:1] != ("∝",) or not isinstance(head.term, Prob) or free_symbols(head.term):
+        return chain
+    if chain.sides[-1].value is None or not set(chain.links[1:]) <= set(EQUALITIES):
+        return chain
+    joint = Side(head.text, Prob(all_of([head.term.event, head.term.given]), TRUE))
+    return replace(chain, sides=(joint, *chain.sides[1:]), links=("=", *chain.links[1:]))
+
+
 class ChainReader:
     """Reads one student's chains under one question's facts. It is used inside `Workspace.for_now`."""
 
@@ -168,7 +182,8 @@ class ChainReader:
             terms = self._terms(texts, links) if 1 < len(texts) <= MOST_SIDES else None
             sides = map(self._side, texts, terms) if terms else map(self.side, texts)
             chain = ReadChain(tuple(sides), links, frozenset(passage.doubts), passage.row.line)
-            self._chains[passage] = _with_caption_apart(self._with_gloss_apart(chain, passage), passage)
+            chain = _with_caption_apart(self._with_gloss_apart(chain, passage), passage)
+            self._chains[passage] = _with_score_as_joint(chain)
         return self._chains[passage]
 
     def side(self, text: str) -> Side:

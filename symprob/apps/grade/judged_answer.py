@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from symprob.apps.grade.answers import ReadAnswer, names
+from symprob.apps.grade.candidate import Candidate
 from symprob.apps.grade.closeness import Fit, ValueJudge
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.offered import may_hide_a_value
@@ -22,6 +23,13 @@ class JudgedAnswer:
         alike = [form for form, fit in self.fits.items() if fit is self.fit]
         self.best = next((form for form in alike if form.is_worked), alike[0])
         self.last = max(read.forms, key=lambda form: (form.passage.row.place, -form.passage.span.left))
+        if self.fit is Fit.WRONG and self.best.passage.doubts and self._is_its_result(self.last):
+            self.best = self.last
+
+    def _is_its_result(self, form: Candidate) -> bool:
+        """Whether it stands alone under the arithmetic that it is the value of, which thus ends where its row does."""
+        has_digits = form.literal is not None and form.literal.significant_digits > 1
+        return has_digits and form.is_alone and not form.passage.doubts and self.fits[form] is Fit.WRONG
 
     @staticmethod
     def _overall(fits: Sequence[Fit]) -> Fit:

@@ -1,5 +1,6 @@
 """Gives each question of one problem its status, by the table in docs/grading.md."""
 
+from symprob.apps.grade.chosen_class import class_mark
 from symprob.apps.grade.claim_marks import claim_mark
 from symprob.apps.grade.closeness import ValueJudge
 from symprob.apps.grade.formula_marks import formula_mark
@@ -25,6 +26,7 @@ def marks_for(whole: ProblemWork) -> list[Mark]:
             mark = _unless_in_doubt(work, _of_its_answer(work) or unanswered_mark(work))
         if mark.status != "correct" and isinstance(question.key, ValueAnswer):
             whole.open_keys.append(question.key.exact)
+        whole.is_right_so_far &= mark.status == "correct"
         marks.append(mark)
     return marks
 
@@ -50,5 +52,5 @@ def _of_its_answer(work: QuestionWork) -> Mark | None:
         case Verdict(), _ if work.question.holds is not None:
             return claim_mark(work, work.question.holds)
         case Table() | Choice(), Term() as quantity:
-            return table_mark(work, quantity)
+            return table_mark(work, quantity) or class_mark(work)
     return None

@@ -66,6 +66,7 @@ class ProblemWork:
         self.problem, self.checkers, self.other_keys = problem, checkers, other_keys
         self.parts = sorted(parts, key=lambda part: min((row.block for row in part.stretch.rows), default=0))
         self.wrong_results: list[WrongResult] = []  # of the questions that have been marked
+        self.is_right_so_far = True
         self.open_keys: list[Scalar] = []  # the right answers of those that were not marked correct
         self.shared: dict[tuple[Checker, PartWork], dict[GradedQuestion, ReadAnswer]] = {}  # where a part has several
         self._values: dict[Checker, dict[PartWork, PartValues]] = {}

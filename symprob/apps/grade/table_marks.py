@@ -1,4 +1,4 @@
-"""Marks a question whose answer is a table, or the values that win."""
+"""Marks a question whose answer is a table, or a chain to the values that win."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -18,12 +18,11 @@ from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.apps.grade.tidying import BREAK, LINK
-from symprob.apps.grade.vocabulary import NUMBER, words_in
+from symprob.apps.grade.vocabulary import NUMBER
 from symprob.apps.grade.working import Findings
 from symprob.maths.numbers import is_rational, parameters
 from symprob.model.terms import Term, has_probability
-from symprob.model.variables import label
-from symprob.results import Choice, Table
+from symprob.results import Table
 from symprob.teaching.check.rounding.tolerance import is_within
 
 Entries: TypeAlias = dict[str, Candidate]  # the number that is offered for each value
@@ -34,8 +33,6 @@ _ROW_NAME = re.compile(rf"(?:[Ppf]|Pr|pmf)(?:_\S+)? ?[(\[]\W*?(?:[\w{{}}]+ ?= ?)
 _BEFORE_A_CASE = re.compile(r"[,& ]*(?:[,&]|if|for|when)")
 _ROW_BEFORE = re.compile(rf"\b[A-Za-z] = {_VALUE} :$")
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "review", "correct")
-_CHOOSES = re.compile(r"(?i)\b(?:classif|predict|most (?:likely|probable)|choose|decide|answer)")
-_HEDGES = re.compile(r"(?i)\b(?:not|than|if|or|less|least)\b|n't")
 
 
 def table_mark(work: QuestionWork, quantity: Term) -> Mark | None:
@@ -44,15 +41,15 @@ def table_mark(work: QuestionWork, quantity: Term) -> Mark | None:
     if named and named.status == "wrong" and not work.stretch.is_sure and work.problem.label:
         return named.doubted("it is unclear whether this is the answer", IN_DOUBT)
     if named and named.status == "correct":
-        return _unless_faulty(work, named)
+        return unless_faulty(work, named)
     readers = (_listed_entries, _drawn_entries, _entries_by_formula, _shown_entries) if work.is_alone else ()
     if entries := next(filter(None, (read(work) for read in readers)), None):
         listed = _of_entries(work, entries)
         return named if named and (listed.status == "review" or named.status == "wrong") else listed
-    return named or _of_a_winner(work)
+    return named
 
 
-def _unless_faulty(work: QuestionWork, mark: Mark, judged: Collection[TextRow] = ()) -> Mark:
+def unless_faulty(work: QuestionWork, mark: Mark, judged: Collection[TextRow] = ()) -> Mark:
     """The mark for a right answer, unless the rest of its part is in doubt."""
     if faults := work.faults_beside(judged):
         told = work.mark("review", "the answer is right, but a step is in doubt", faults, "a step is in doubt")
@@ -131,7 +128,7 @@ def _of_entries(work: QuestionWork, entries: Entries) -> Mark:
     is_swapped = all(any(each.stands_for(judge.key) for each in entries.values()) for judge in rows.values())
     is_final = work.is_placed and not work.whole.open_keys and not any(each.doubt for each in (*work.own, *work.later))
     if fits == {Fit.RIGHT} and not any(judge.findings(entries[value]).faults for value, judge in rows.items()):
-        mark = _unless_faulty(work, work.mark("correct"), {each.passage.row for each in entries.values()})
+        mark = unless_faulty(work, work.mark("correct"), {each.passage.row for each in entries.values()})
     elif Fit.WRONG in fits and is_final and not is_swapped and _is_a_distribution(entries):
         mark = work.mark("wrong")
     else:
@@ -221,22 +218,3 @@ def _shown_entries(work: QuestionWork) -> Entries:
     later = work.own[work.own.index(entries[-1]) + 1 :]
     is_last = not any(each.strength >= Strength.OFFERED and not any(map(each.agrees_with, entries)) for each in later)
     return dict(zip(values, entries, strict=True)) if is_last else {}
-
-
-def _of_a_winner(work: QuestionWork) -> Mark | None:
-    """One value that is chosen in words, as in `so it is classified as spam`, or put forward. It is never wrong."""
-    key, variables = work.question.key, work.problem.model.variables
-    if not isinstance(key, Choice) or len(key.variables) != 1 or key.variables[0] not in variables or not work.is_alone:
-        return None
-    values = [label(each) for each in variables[key.variables[0]].support.positions]
-    offered = (each for each in work.own if each.strength >= Strength.OFFERED or each.is_led_to)
-    chosen = {each.text: each.passage for each in offered if each.text in values or each.text.isdecimal()}
-    for row in [row for row in work.part.rows if _CHOOSES.search(row.text)][-1:]:
-        words = words_in(row.text[max(found.start() for found in _CHOOSES.finditer(row.text)) :])
-        chosen |= {each: Passage(row) for each in values if each.isalpha() and each.casefold() in words}
-    if len(chosen) != 1:
-        return None
-    ((value, passage),) = chosen.items()
-    is_right = key.best == ((value,),) and not _HEDGES.search(passage.row.text)
-    mark = _unless_faulty(work, work.mark("correct")) if is_right else work.mark("review", "a value is chosen in words")
-    return work.read_from(mark, passage, value)

@@ -35,13 +35,14 @@ _CASTS_DOUBT = re.compile(
 )
 _BARE = re.compile(
     rf"(?i)\W*(?:(?:{SO}|the|my|answer|ans|solution|is)\b\W*)*"
-    r"(?:(?P<yes>yes|true|да|sí|oui|ja)|no|nope|false|нет|nein"
+    r"(?:(?P<yes>yes|true|guaranteed to be true|да|sí|oui|ja)|no|nope|нет|nein"
+    r"|(?:guaranteed to be )?false|not guaranteed(?: to be true)?"
     r"|not (?:always|necessarily|in general)(?: true)?|not true(?: in general)?)"
     r"(?:\W*$|\s+(?=(?:they|it|the|these|this|those|because|since|as|we|there|both|not)\b|\.?\d|P\())"
 )
 _VERDICT = re.compile(
     r"(?i)(?:\b(?:statement|claim|equation|identity)(?:(?: that)? [“\"][^”\"]{1,200}[”\"])?|(?:⊥|\\perp)[^=]{1,30})"
-    r" is (?:(?P<yes>true)|false)(?:\W*$|,? (?:as|because|since)\b)"
+    r" (?:(?P<yes>is true|holds)|is false)(?:\W*$|,? (?:as|because|since)\b)"
 )
 _COPULA = (
     r"\b(?:are|is|be|being|seems?|appears?|looks?|them|aren|isn|arent|isnt|son|são|sont|sind|события|они|являются)\b"
@@ -100,7 +101,7 @@ class _Wording:
     @cached_property
     def alone(self) -> re.Pattern[str]:
         return re.compile(
-            rf"(?i)[^\w¬!~]*(?:(?:{SO}|no\b(?! )|yes|answer|and|not)\b\W*)*"
+            rf"(?i)[^\w¬!~]*(?:(?:{SO}|no\b(?! )|yes|answer|and|not|conditionally|statistically)\b\W*)*"
             rf"{self.word}(?: events)?\s*"
         )
 

@@ -137,3 +137,52 @@ def test_a_knitted_pdf(printed, expected):
     lines = ["# Problem 2", "# (a)", "gas <- 0.4", "gas*0.15 + (1 - gas)*0.05", f"## [1] {printed}"]
     data = pdf_file("".join(pdf_text(100, 700 - 12 * at, line) for at, line in enumerate(lines)))
     assert grader(OVENS).grade("work.pdf", data).marks[0].status == expected
+
+
+MAIL = """
+problem 1 "A message has the word prize."
+Kind ~ {spam: 0.3, ham: 0.7}; P(Prize | spam) = 0.6; P(Prize | ham) = 0.1
+part a "Which class is predicted?"
+map(Kind | Prize)
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Spam", "c"),
+        ("Kind = spam", "c"),
+        ("spam: 0.3*0.6 = 0.18\nham: 0.7*0.1 = 0.07\nSo spam is more likely than ham.", "c"),
+        ("P(spam | Prize) ∝ 0.3*0.6 = 0.18\nP(ham | Prize) ∝ 0.7*0.1 = 0.07\nPrediction: spam", "c"),
+        ("P(spam | Prize) ∝ 0.3*0.6 = 0.28\nPrediction: spam", "r"),
+        ("spam: 0.3*0.1 = 0.03\nham: 0.7*0.6 = 0.42\nSo the class is ham.", "w"),
+        ("Ham", "w"),
+        ("Ham\n0.07\nSpam", "r"),
+        ("ham: 0.07\nspam:", "r"),
+        ("The prior of ham is higher", "r"),
+        ("The likelihood for spam is higher", "r"),
+        ("I start with the score when the class is spam", "r"),
+    ],
+)
+def test_a_class_is_chosen(text, expected):
+    assert statuses(f"Problem 1\n(a) {text}", MAIL) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Guaranteed to be true", "c"),
+        ("Conditionally independent, because the path is blocked.", "c"),
+        ("B ⊥ C | A holds", "c"),
+        ("Not guaranteed", "w"),
+        ("B ⊥ C | A holds only if A is false", "r"),
+    ],
+)
+def test_verdicts_on_a_network(text, expected):
+    sheet = 'problem 1\nA -> B, C\npart a "Are B and C independent given A?"\nB ⊥ C | A?'
+    assert statuses(f"Problem 1\n(a) {text}", sheet) == expected
+
+
+@pytest.mark.parametrize(("below", "expected"), [("0.36", "w"), ("0.45", "r")])
+def test_a_result_under_its_arithmetic(below, expected):
+    assert statuses(f"Problem 2\n(a) 0.4*0.15 + 0.6*0.5\n{below}")[0] == expected
