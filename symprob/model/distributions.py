@@ -729,12 +729,19 @@ class Hypergeometric(NamedDistribution):
         return op("/", op("*", op("C", self.good, k), others), op("C", self.total, self.drawn))
 
     def mean(self) -> ClosedForm:
-        return ClosedForm(op("*", self.drawn, op("/", self.good, self.total)), "a hypergeometric has mean nK/N")
+        mean = op("*", self.drawn, op("/", self.good, self.total))
+        return ClosedForm(self._zero_up_to(0, mean), "a hypergeometric has mean nK/N")
 
     def variance(self) -> ClosedForm:
         share, left = op("/", self.good, self.total), op("/", minus(self.total, self.drawn), minus(self.total, ONE))
         spread = op("*", self.drawn, share, minus(ONE, share), left)
-        return ClosedForm(spread, "a hypergeometric has variance n(K/N)(1 - K/N)(N - n)/(N - 1)")
+        return ClosedForm(self._zero_up_to(1, spread), "a hypergeometric has variance n(K/N)(1 - K/N)(N - n)/(N - 1)")
+
+    def _zero_up_to(self, size: int, formula: Term) -> Term:
+        """The formula, or 0 for a total so small that it would be 0/0."""
+        if any(isinstance(each, Const) and _integer(each) > size for each in self.arguments):
+            return formula  # no argument is above the total
+        return ZERO if isinstance(self.total, Const) else op("if", op("<=", self.total, Const(size)), ZERO, formula)
 
     def row(self) -> WeightRow:
         size, good, drawn = map(_integer, self.arguments)

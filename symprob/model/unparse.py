@@ -426,7 +426,9 @@ class TermWording:
         match term:
             case Op("=", (RandomVar(name), ValueSymbol(of, 0, written))) if name == of and written in ("", name):
                 return ATOM, name_node(name)
-            case Op("=", (Op("count_distinct", members), Const(count, ""))) if count == len(members):
+            case Op("=", (Op("count_distinct", members), Const(count, ""))) if count == len(members) and not any(
+                is_op(each, "…") for each in members
+            ):
                 return ATOM, call_node("all_different", self.listed(members))
             case Op(link, (a, b)) if link in LINKS:
                 # Unbracketed, the `A / 2 < X` of an event A could hold a bar.

@@ -124,6 +124,8 @@ def is_function(scope: Scope, call: ast.Call, want: Want) -> bool:
         return _variable_of_index(scope, number) is not None or (
             not _is_p_a_number(scope) and _may_be_a_value(scope, number)
         )
+    if name == "mean" and call.name.span.text != name:  # as `\bar X` is read
+        return True
     if name in _OTHER_SPELLINGS or name in ("odds", "Odds", "mean"):
         is_logic = want is Want.EVENT and scope.place is not Place.OUTSIDE
         return not (is_logic or _is_a_name(scope, name)) and _has_no_plain_factor(scope, call)

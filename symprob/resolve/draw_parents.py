@@ -29,7 +29,8 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin, Variable
 from symprob.resolve import calls
-from symprob.resolve.lookup import bare_variable
+from symprob.resolve.lists import plain_name
+from symprob.resolve.lookup import bare_variable, exactly
 from symprob.resolve.scope import Place, Scope
 from symprob.source import Span
 from symprob.syntax import ast
@@ -52,6 +53,13 @@ def condition_of(scope: Scope, given: ast.Exprs) -> tuple[Term, tuple[str, ...]]
         if (unknown := parameters_in(part)) and not scope.model.rests_on_infinite(*mentioned(as_variables(part))):
             raise ModelError(f"this needs a number for `{unknown[0]}`", given[0].span, "state it above")
     return as_variables(all_of(parts)), mentioned(as_variables(event))
+
+
+def is_for_both(scope: Scope, given: ast.Expr, law: NamedDistribution | Listed) -> bool:
+    """Whether it is a bare event that the distribution uses: `Y | X ~ bernoulli(0.1 + 0.8 X)` gives both rows."""
+    name = plain_name(scope, ast.lone(given))
+    known = (name and exactly(scope, name)) or ""
+    return known in law.variables and scope.model.variables[known].kind in (Kind.EVENT, Kind.OPEN)
 
 
 def _refuse_loose_symbols(condition: Term, given: ast.Exprs) -> None:

@@ -23,8 +23,11 @@ _LONGEST_CHAIN = 8  # of `else if`; more cases are halved, so that depth grows s
 
 def members_of(scope: Scope, name: ast.Name) -> dict[str, str]:
     """The members of the family, by their indices and in order. Empty if the name is anything else."""
-    if name.quoted or name.text in scope.roles.names or is_known(scope, spelled_out(scope, name)):
-        return {}
+    labels = [value for _, value in scope.names.values_in_any_case(name.text)]
+    # In `count(C = a)`, the label `c` that all the members have does not hide their family.
+    with scope.at(Place.OUTSIDE if labels[1:] and name.text not in labels else scope.place):
+        if name.quoted or name.text in scope.roles.names or is_known(scope, spelled_out(scope, name)):
+            return {}
     family = name.text
     after = {known[len(family) :]: known for known in scope.names.in_order() if known.startswith(family)}
     pattern = re.compile(("_" if family[-1:].isdecimal() else "_?") + r"[0-9]{1,30}(_[0-9]{1,30})*")

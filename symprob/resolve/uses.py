@@ -100,8 +100,13 @@ class _Survey:
             case ast.Independence(left, right, given):
                 self._all(left + right + given, Position.MEMBER)
             case ast.Draw():
-                self._all(node.given, Position.EVENT)
-                self._all(_arguments(node.distribution), Position.NUMBER)
+                # The bar does not make an event of the Q in `K | Q ~ binomial(10, Q)`.
+                arguments, model = _arguments(node.distribution), self._scope.model
+                numbers = (canonical(name) for name in ast.names_under(*arguments))
+                unsettled = {name for name in numbers if name in model.variables and model.provisional(name)}
+                tests = (it for it in node.given if not (isinstance(it, ast.Name) and canonical(it.text) in unsettled))
+                self._all(tuple(tests), Position.EVENT)
+                self._all(arguments, Position.NUMBER)
 
     def _all(self, items: ast.Exprs, position: Position, at: Use = _NOWHERE) -> None:
         inside = Use(at.name, "", position, in_probability=at.in_probability)

@@ -27,6 +27,8 @@ from symprob.syntax.tokens import (
 _Parser: TypeAlias = Callable[[list[Token]], ast.Statement]
 
 _HEAD = re.compile(r"(?:[fFpP]|Pr)(?:_.+)?|[fF][A-Z]|Prob")
+_A_MASS = re.compile(r"[pP]_([A-Z].*)")
+_BEFORE_AN_INDEX = re.compile(r"(?<=[^\d_])_(?=\d+(?:_\d+)*$)")
 _STARTS_A_RANGE = ("for", "if", "when", "where")
 _OTHERWISE = ("otherwise", "elsewhere", "else")
 _FILLERS = ("all", "each", "every", "any", "real")
@@ -98,7 +100,8 @@ def with_masses_joined(statements: Iterable[ast.Statement]) -> Iterator[ast.Stat
                 held.append(statement)
                 continue
             waiting, held = held, []
-            yield from map(_as_a_piece, waiting) if isinstance(statement, ast.Piecewise) else _with_all_values(waiting)
+            are_pieces = isinstance(statement, ast.Piecewise) and "f" not in ast.names_under(*waiting)
+            yield from map(_as_a_piece, waiting) if are_pieces else _with_all_values(waiting)
             yield statement
     except SymprobError:
         yield from _with_all_values(held)
@@ -122,7 +125,7 @@ def _values_of(mass: ast.Statement) -> ast.Expr:
     return ast.Group("{", (number,), span=number.span)
 
 
-def _mass_of(statement: ast.Statement) -> ast.Name | None:
+def _mass_of(statement: ast.Statement) -> str | None:
     """The `N` of a statement that gives `P(N = …)` by a formula, for one number or for a range."""
     match statement:
         case ast.Piecewise(head):
@@ -134,7 +137,11 @@ def _mass_of(statement: ast.Statement) -> ast.Name | None:
         case ast.Loop(
             index, ast.IntegerRange() | ast.Group("{"), (ast.Relation(ast.Comparison((head, formula), ("=",))),), True
         ):
-            if _equation_in(head)[1] != index or not _is_a_plain_formula(formula):
+            if not _is_a_plain_formula(formula):
+                return None
+            if head == ast.Call(ast.Name("f"), ast.Group("(", (index,))):
+                return index.text.upper()
+            if _equation_in(head)[1] != index:
                 return None
         case _:
             return None
@@ -145,10 +152,13 @@ def _is_a_plain_formula(formula: ast.Expr) -> bool:
     return not any(isinstance(node, ast.Call) and _HEAD.fullmatch(node.name.text) for node in ast.walk(formula))
 
 
-def _equation_in(head: ast.Expr) -> tuple[ast.Name | None, ast.Expr | None]:
+def _equation_in(head: ast.Expr) -> tuple[str | None, ast.Expr | None]:
+    """The variable and the value of `P(X = 1)` or `p_X(1)`. `X_1` is spelt `X1`."""
     match head:
         case ast.Call(ast.Name("P" | "Pr"), ast.Group(_, (ast.Comparison((ast.Name() as name, value), ("=",)),), ())):
-            return name, value
+            return _BEFORE_AN_INDEX.sub("", name.text), value
+        case ast.Call(ast.Name(text), ast.Group("(", (value,), ())) if found := _A_MASS.fullmatch(text):
+            return _BEFORE_AN_INDEX.sub("", found[1]), value
     return None, None
 
 

@@ -18,8 +18,9 @@ from symprob.maths.calculus.regions import cases
 from symprob.maths.calculus.signs import NONNEGATIVE, POSITIVE, Bracket
 from symprob.maths.numbers import UndefinedValue, from_sympy, order, to_sympy
 from symprob.model.functions import UNDEFINED
+from symprob.model.infinite_distributions import StudentT
 from symprob.model.linear_forms import LinearForm
-from symprob.model.terms import Const, DummyVariable, Prob, Term, op
+from symprob.model.terms import TRUE, Const, DummyVariable, Prob, Term, op
 
 _MOST_DOUBLINGS = 200
 _TOP_DOUBLINGS = 10  # in search of a greatest value, which there may well not be
@@ -30,6 +31,9 @@ def quantile(law: JointLaw, operand: Term, level: Expr, given: Term, at: TermVal
     region = at.region
     if not (region.has(level, POSITIVE) and region.has(1 - level, NONNEGATIVE)):
         raise UndefinedValue("the level of a quantile is above 0, and at most 1")
+
+    if given == TRUE and isinstance(law.named_law_of(operand), StudentT) and level.is_Rational and 2 * level < 1:
+        return -quantile(law, operand, 1 - level, given, at)  # so that the two tails are seen to mirror each other
 
     def is_reached(term: Term, q: Expr) -> bool:
         below = Prob(op("<=", term, Const(from_sympy(q))), given)

@@ -68,8 +68,10 @@ class _Case:
             there = region.settled(formula)
             if self.formula is S.NaN:
                 return there in (S.NaN, S.ComplexInfinity)
+            divisions = (each for each in formula.atoms(sympy.Pow) if each.exp.is_negative)
             return (
                 region.defines(there)
+                and all(region.defines(region.settled(each)) for each in divisions)  # one may have cancelled there
                 and not is_special(self.formula)
                 and self._is_zero(region, there - region.settled(self.formula))
             )

@@ -12,7 +12,15 @@ from symprob.inference.decide import decide
 from symprob.inference.decision import Decision, Proof
 from symprob.inference.engine import Engine, Unsupported
 from symprob.inference.evaluate import Evaluator, Symbols
-from symprob.inference.propositions import CrossProduct, Evaluation, Proportion, SameChoice, Step, running_in
+from symprob.inference.propositions import (
+    CrossProduct,
+    Evaluation,
+    Proportion,
+    SameChoice,
+    Step,
+    running_in,
+    values_chosen,
+)
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values
 from symprob.maths.numbers import Scalar, UndefinedValue
@@ -27,6 +35,7 @@ from symprob.model.terms import (
     has_op,
     is_argmax,
     is_op,
+    joined,
     walk,
     with_values,
 )
@@ -280,6 +289,26 @@ def _from_a_table(search: ReadingSearch) -> tuple[Judged, ReadingSearch] | None:
     return None
 
 
+def _from_the_estimate(search: ReadingSearch) -> tuple[Judged, ReadingSearch] | None:
+    """The step with the maximiser on its left, as in `mle(p | K = 2) = 0.286`. A listed value is never rounded."""
+    candidates, step, failure = search.candidates, search.candidates.step, search.as_written.failure
+    numbers, first = candidates.numbers, candidates.lines[0]
+    if not (is_argmax(first) and all(map(numbers.engine.model.is_endless, first.symbols))) or has_names(step.right):
+        return None
+    if not (failure and isinstance(failure.left, list) and len(failure.left) == 1 and any(decimals_in(step.right))):
+        return None
+    best, written = list(map(Const, failure.left[0])), values_chosen(step.right)
+    exact = step.between(step.left, joined("values", best, TRUE))
+    if len(best) != len(written) or (decision := decide(numbers.engine, exact, Share.ONE_READING)).verdict != "proved":
+        return None
+    parts = [judge_alone(numbers, Step(a, "=", b), candidates) for a, b in zip(best, written, strict=True)]
+    if not all(found.decision.holds for found, _ in parts):
+        return None
+    meanings = {key: it for found, _ in parts if found.rounding for key, it in found.rounding.after.meanings.items()}
+    rounding = Rounding(LineReading({}, step.left), LineReading(meanings, exact.right), decision)
+    return Judged(step, replace(decision, verdict="rounded"), rounding), search if parts[1:] else parts[0][1]
+
+
 def _as_written(engine: Engine, step: Step) -> Decision[Evaluation]:
     if isinstance(step, Proportion) and not step.running:
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
@@ -300,8 +329,8 @@ def _judge(search: ReadingSearch) -> tuple[Judged, ReadingSearch]:
         return Judged(step, decision), search
     try:
         rounding = search.find() or _from_the_first_line(search)
-        if rounding is None and (from_a_table := _from_a_table(search)):
-            return from_a_table
+        if rounding is None and (from_a_value := _from_a_table(search) or _from_the_estimate(search)):
+            return from_a_value
     except Undecided as why:
         reason = f"it does not hold as written, and not every way to read its numbers as roundings was ruled out: {why}"
         return Judged(step, _undecided(Undecided(reason)) if decision.verdict == "wrong" else decision), search

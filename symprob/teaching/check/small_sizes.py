@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple, Protocol
 
@@ -136,11 +137,18 @@ def check_every_size(
     """As `reporting.check`. A step that only holds at the sizes that were tried is undecided."""
     # No size settles a range such as `for x > 0`, so only formulas can judge the chain on it.
     is_on_a_line = bool(free_symbols(within) or set(parameters_in(within)) - set(workspace.model.families.sizes))
+    by_rules = cache(lambda: _by_rules(workspace, lines, links, spans, hints, within))
+    # A bound in n and another parameter splits into many cases, where a small size may refute it at once.
+    is_a_bound = within == TRUE and links[0] in ("<", "<=", ">", ">=") and len(links) == 1
+    if is_a_bound and set(parameters_in(*lines)) - set(workspace.model.families.sizes) and has_probability(lines[0]):
+        with suppress(UnsupportedError, ModelError):
+            if by_rules()[0].verdict == "wrong":
+                return by_rules()
     by_formulas = _by_formulas(workspace, lines, links, spans, hints, within) if within == TRUE or is_on_a_line else []
     sides = list(pairwise(lines))
     if by_formulas and (is_on_a_line or not any(map(_may_gain, by_formulas, sides, links))):
         return by_formulas
-    found = _by_rules(workspace, lines, links, spans, hints, within)
+    found = by_rules()
     return [
         other if _may_gain(step, its, link) and step.verdict in ("undecided", other.verdict) else step
         for step, other, its, link in zip(by_formulas or found, found, sides, links, strict=True)

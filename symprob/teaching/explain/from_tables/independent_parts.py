@@ -128,7 +128,8 @@ def with_its_definition(context: Context, term: Prob | Moment, move: Move) -> Mo
     """The move, after a line that writes out the `let` which the term is about, if the move takes that apart."""
     subjects = (term.event,) if isinstance(term, Prob) else map(RandomVar, mentioned(*term.operands))
     names = [each.name for each in subjects if isinstance(each, RandomVar) and each.name not in mentioned(move.result)]
-    lets: dict[Term, Term] = {RandomVar(it): its for it in names if (its := context.model.variables[it].definition)}
+    defined = ((RandomVar(name), context.model.variables[name].definition) for name in names)
+    lets: dict[Term, Term] = {let: its for let, its in defined if its and not is_op(its, "rank_of", "suit_of")}
     if not lets or sum(1 for _ in walk(*lets.values())) > _LARGEST_DEFINITION:
         return move
     opened = replaced(term, lets)
