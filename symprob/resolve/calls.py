@@ -379,6 +379,9 @@ def _quantile(scope: Scope, expr: ast.Call) -> Term:
     require_arguments(expr, len(expr.group.items), 2, "write `quantile(X, 0.9)`, or `quantile(X, 0.9 | A)`")
     item, written_level = expr.group.items
     with scope.at(Place.INSIDE, is_averaging=True):
+        refuse_slash_in_a_moment(scope, item)
+        if not expr.group.given:
+            refuse_slash_before_an_event(scope, item)
         operand, level = scope.number(item), scope.number(written_level)
     with scope.at(Place.INSIDE):
         given = conditions(scope, expr.group.given)

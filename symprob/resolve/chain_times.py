@@ -34,6 +34,7 @@ from symprob.resolve.lists import (
 from symprob.resolve.product_ends import factors_apart
 from symprob.resolve.scope import Scope, index_key
 from symprob.resolve.sizes import make_whole
+from symprob.resolve.subscripts import negative_index
 from symprob.resolve.values import set_items, value_terms
 from symprob.syntax import ast
 from symprob.syntax.tokens import INFINITY
@@ -201,6 +202,8 @@ def _bring_in_times(scope: Scope, members: list[ast.Call], indices: set[str], is
         for text in sorted(ast.names_under(call.group) - indices - set(INFINITY)):
             is_unknown = text in scope.names.quantities and is_an_open_time(scope, ast.Name(text))
             is_new = not scope.names.spelled(text) and text[:1].islower() and not function_called(text)
+            if text not in scope.bound and (is_new or is_unknown) and _is_negated(call.group.items[0]):
+                raise negative_index(call.name.text, text, call.span)
             if text not in scope.bound and text not in scope.model.whole and (is_new or is_unknown):
                 uses.setdefault(text, []).append(call)
     for text, calls in uses.items():
@@ -217,6 +220,13 @@ def _bring_in_times(scope: Scope, members: list[ast.Call], indices: set[str], is
         make_whole(scope, text, calls[0].span, Const(least))
         if least > 1:
             scope.notes.append(f"this takes `{text}` to be {least} or more, the least that names each member")
+
+
+def _is_negated(index: ast.Expr) -> bool:
+    """Whether it is like `-i` or `-2i`."""
+    index = ast.lone(index)
+    first = index.operands[0] if isinstance(index, ast.Product) else index
+    return isinstance(first, ast.Prefix) and first.operator == "-"
 
 
 def _picks_one(scope: Scope, call: ast.Call, time: str, value: int) -> bool:

@@ -61,6 +61,7 @@ from symprob.resolve.lookup import (
     without_primes,
 )
 from symprob.resolve.real_variables import has_no_list, may_meet_a_number
+from symprob.resolve.sample_notation import A_BAR
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.syntax import ast
 from symprob.syntax.printer import to_text
@@ -485,7 +486,7 @@ def _second_name(scope: Scope, variable: str, expr: ast.Suffix) -> Term | None:
         return other_side(scope, RandomVar(variable), replace(listed, span=expr.span))
     if listed is not None:
         return scope.resolve(expr, Want.ANY)
-    if not exactly(scope, inner) and variable_named(scope, inner) == variable:
+    if not (exactly(scope, inner) or A_BAR.search(expr.span.text)) and variable_named(scope, inner) == variable:
         return each_value(scope, variable, inner.text, copy)
     return None
 

@@ -15,7 +15,8 @@ from symprob.syntax import ast
 from symprob.syntax.printer import to_text
 
 COUNTING = "counting"
-_GREEK = re.compile(r"([α-ω]|sigma|lambda|mu)(?:\d+|_\w+)?")
+_GREEK = re.compile(r"([α-ω]|sigma|lambda|mu)(?:\d+|_(?!.*σ)\w+)?")
+_A_POWER = re.compile(r"(?:σ|sigma)(?:_[^\W\d]+)?2|sigma_2|\w+_(?i:sq\w*|var\w*|inv\w*)")
 _IN_WORDS = {"sd": "an SD", "var": "a variance", "rate": "a rate", "mean": "a mean", "scale": "a scale"}
 # The letter that decides a reading, and the power of it that the argument then is.
 _SPELLINGS = {"sd": (("σ", "sigma"), 1), "var": (("σ", "sigma"), 2), "rate": (("λ", "lambda"), 1)}
@@ -35,6 +36,15 @@ def reading_called(family: type[NamedDistribution], word: str) -> str | None:
 def without_subscript(name: str) -> str:
     """The `σ` of `σ_X` or `σ1`. A name that is no Greek letter is unchanged."""
     return found[1] if (found := _GREEK.fullmatch(name)) else name
+
+
+def may_name_a_power(scope: Scope, name: ast.Name, call: ast.Call) -> bool:
+    """Whether it is like `sigma2` or `λ_inv`, which may be σ² and 1/λ. Beside `σ1` or `μ2`, `σ2` is not."""
+    if not _A_POWER.fullmatch(name.span.text):
+        return False
+    first, others = name.text[:-1] + "1", ast.names_under(call.group) - {name.text}
+    is_numbered = scope.names.spelled(first) or first in others or any(each.endswith("2") for each in others)
+    return not (name.text.endswith("2") and is_numbered)
 
 
 def is_a_square(expr: ast.Expr) -> bool:
@@ -73,6 +83,9 @@ def reading_of(scope: Scope, family: type[NamedDistribution], call: ast.Call, la
     if not (readings := readings_of(family)):
         return ""
     convention, spelt = _convention(scope, family), _spelt(readings, call.group.items[-1])
+    names = (node for node in ast.walk(call.group.items[-1]) if isinstance(node, ast.Name))
+    if spelt != "var" and any(may_name_a_power(scope, name, call) for name in names):
+        spelt = None
     if not issubclass(family, Unbounded) and fold(last, {}) == ONE:  # 1 is its own square, and its own inverse
         return convention or spelt or readings[0]
     if spelt:

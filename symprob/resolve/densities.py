@@ -5,14 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from symprob.errors import NamingError, NotationError
+from symprob.model.names import folded
 from symprob.model.variables import Kind
-from symprob.resolve.lists import holds_a_variable
+from symprob.resolve.joining_signs import refuse_slash_in_a_moment
+from symprob.resolve.lists import families_in, holds_a_variable, plain_name
 from symprob.resolve.lookup import exactly, is_known, variable_named
 from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Scope
 from symprob.resolve.subscripts import has_members, spelled_out
 from symprob.source import Span
 from symprob.syntax import ast
+from symprob.syntax.printer import to_text
 
 _NAME = re.compile(r"(Pr|[fFpP])(?:_([^\W\d_]\w*)|(?<=[fF])([A-Z]))?")
 _MOST_READINGS = 3
@@ -36,19 +39,58 @@ class Subscripted(NamedTuple):
             hint = "write `f_X(x)`, `f_{X,Y}(x, y)` or `f_{Y|X}(y | x)`"
             raise NotationError("expected one value for each variable in the subscript", values.span, hint)
         if subjects:
-            return list(zip(subjects, values.items, strict=True))
+            return [(it, value_for(it, value)) for it, value in zip(subjects, values.items, strict=True)]
         return [_sides(item) or (None, item) for item in values.items]
 
-    def conditions(self, values: ast.Group) -> ast.Exprs:
+    def conditions(self, scope: Scope, values: ast.Group) -> ast.Exprs:
         """What stands after the bar, with `X = 2` for the `2` of `f_{Y|X}(y | 2)`."""
         if len(self.given) != len(values.given):
             return self.given + values.given
-        found = []
-        for written, value in zip(self.given, values.given, strict=True):
-            subject = (_sides(written) or (written,))[0]
-            is_an_event = ast.is_a_claim(value) or value == subject
-            found.append(value if is_an_event else ast.Comparison((subject, value), ("=",), span=value.span))
-        return tuple(found)
+        found = [_condition(scope, written, value) for written, value in zip(self.given, values.given, strict=True)]
+        told = {_spelling(scope, node) for each in found for node in ast.walk(each) if isinstance(node, ast.Expr)}
+        return (*(each for each in self.given if _spelling(scope, _subject(each)) not in told), *found)
+
+
+def _condition(scope: Scope, written: ast.Expr, value: ast.Expr) -> ast.Expr:
+    """What the brackets are given, where the subscript has `written` in the same place."""
+    subject = _subject(written)
+    if ast.is_a_claim(value) or value == subject or holds_a_variable(scope, value):
+        return value
+    if not ast.is_a_claim(subject):
+        return ast.Comparison((subject, value), ("=",), span=value.span)
+    if not any(_spelling(scope, value) == _spelling(scope, side) for side in _sides(written) or ()):
+        message = f"the subscript is given `{written.span.text}`, and the brackets `{value.span.text}`"
+        raise NotationError(message, value.span, "write all that is given in the brackets, as in `f_X(x | Y = 2)`")
+    return written
+
+
+def _spelling(scope: Scope, expr: ast.Expr) -> str:
+    """The same for `X[1]`, `X_1` and `x1`."""
+    name = None if any(families_in(expr)) else plain_name(scope, expr)
+    return folded(name.text if name else to_text(expr))
+
+
+def _subject(written: ast.Expr) -> ast.Expr:
+    """The `X` of `X = x`, which says no more than `X` does. Anything else as it is."""
+    match _sides(written):
+        case subject, ast.Name(text) if text[0].islower():
+            return subject
+    return written
+
+
+def value_for(subject: ast.Expr, value: ast.Expr) -> ast.Expr:
+    """The 2 of `F_X(2)` or `F_X(x = 2)`. Refuses any other comparison, and a slash that may be a bar."""
+    match subject, value:
+        case ast.Name(text), ast.Comparison((ast.Name(symbol), number), ("=",)) if symbol == text.lower():
+            return number
+        case ast.Product((ast.Name(text), _), ("/",)), ast.Product((ast.Name(symbol), _), ("/",)):
+            if symbol == text.lower():
+                hint = "for given, write `f_{X|Y}(x | y)`; for the ratio, write `f_{X/Y}((x/y))`"
+                raise NotationError("this `/` may mean given, or divide", value.span, hint)
+    if ast.is_a_claim(value):
+        hint = f"for the chance of an event, write `P({value.span.text})`"
+        raise NotationError(f"a value of `{subject.span.text}` belongs here", value.span, hint)
+    return value
 
 
 def _sides(item: ast.Expr) -> tuple[ast.Expr, ast.Expr] | None:
@@ -105,8 +147,11 @@ class Densities(NamedTuple):
         if found.subjects and not any(self._holds_a_number(each) for each in found.subjects):
             self._refuse_unknown_subscript(found)
             return None
+        for subject in found.subjects:
+            refuse_slash_in_a_moment(self.scope, subject)
         if is_inverse and found.subjects and len(values.items) == 1:
-            arguments = replace(values, items=(*found.subjects, *values.items), given=found.conditions(values))
+            given = found.conditions(self.scope, values)
+            arguments = replace(values, items=(*found.subjects, *values.items), given=given)
             return ast.Call(ast.Name("quantile", span=callee.span), arguments, span=span)
         if self.scope.model.infinite and any(part.holds(span) for part in self.random_parts):
             for value in (value for subject, value in found.pairs(values) if subject is None):
@@ -119,7 +164,7 @@ class Densities(NamedTuple):
             self._refuse_random_value(found, value)
         link = "=" if found.letter == "f" else "<="
         events = tuple(ast.Comparison(pair, (link,), span=pair[1].span) for pair in pairs if pair)
-        group = replace(values, items=events, given=found.conditions(values))
+        group = replace(values, items=events, given=found.conditions(self.scope, values))
         kind, name = (ast.Density, "f") if found.letter == "f" else (ast.Call, "P")
         return kind(ast.Name(name, span=callee.span), group, span=span)
 

@@ -6,6 +6,7 @@ from symprob.model.terms import Term, Terms, all_of
 from symprob.model.variables import Kind
 from symprob.resolve import calls
 from symprob.resolve.families import with_members
+from symprob.resolve.joining_signs import refuse_slash_for_a_bar
 from symprob.resolve.lists import plain_name, spread
 from symprob.resolve.lookup import is_each_value
 from symprob.resolve.scope import Place, Scope
@@ -36,6 +37,9 @@ def entropy_term(scope: Scope, call: ast.Call) -> Term:
 def _refuse_other_readings(scope: Scope, call: ast.Call) -> None:
     """Books also write `I(A, B)` for an indicator, `H(X)` for a function of X, and `H(y | x)` for `H(Y | X)`."""
     name, group = call.name.text, call.group
+    for item in () if group.given else (each for side in group.items for each in _items_of(side)):
+        with scope.at(Place.INSIDE):
+            refuse_slash_for_a_bar(scope, item, even_between_numbers=name in ("H", "I"))
     if name == "I" and ";" not in call.span.text and not group.given and group.items[1:]:
         with scope.at(Place.INSIDE):
             are_events = all(scope.kind(each) is Kind.EVENT for each in _members(scope, group.items))
@@ -50,6 +54,11 @@ def _refuse_other_readings(scope: Scope, call: ast.Call) -> None:
         for item in (each for each in group.given if is_each_value(scope, each)):
             hint = "write the variables with their own names, and a value as in `H(Y | X = x)`"
             raise NotationError(f"`{item.span.text}` may be a variable, or each of its values", item.span, hint)
+
+
+def _items_of(side: ast.Expr) -> ast.Exprs:
+    """The `Y` and `Z` of `I(X; Y, Z)`, which the parser groups. What has brackets of its own is one item."""
+    return side.items if isinstance(side, ast.Group) and side.span.text[:1] not in "([" else (side,)
 
 
 def _is_an_event(item: ast.Expr) -> bool:

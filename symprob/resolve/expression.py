@@ -42,7 +42,7 @@ from symprob.resolve.products import (
     refuse_times_before_a_sign,
     refuse_unclear_exponent,
 )
-from symprob.resolve.sample_notation import refuse_sample_mean
+from symprob.resolve.sample_notation import A_BAR, refuse_sample_mean
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.sums import series
 from symprob.syntax import ast
@@ -242,6 +242,9 @@ class Resolver(Scope):
         is_taken = exactly(self, inner) or self.names.values_in_any_case(inner.text) or self.place is not Place.INSIDE
         variable = None if is_taken else variable_named(self, inner)
         if variable and self.model.variables[variable].kind is not Kind.EVENT:
+            if A_BAR.search(expr.span.text):
+                hint = f"write `E[{variable}]`, `{variable} != {inner.text}`, or `{inner.text}'` for a second value"
+                raise NotationError("this bar may be a mean, or a complement", expr.span, hint)
             value = each_value(self, variable, inner.text, copy)
             return op("=", RandomVar(variable), value) if want is Want.EVENT else value
         if variable and want is Want.NUMBER and inner.text not in self.bound:

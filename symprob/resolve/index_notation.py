@@ -41,7 +41,7 @@ from symprob.resolve.picks import (
 from symprob.resolve.product_ends import factors_apart
 from symprob.resolve.sample_notation import A_BAR, has_a_rank
 from symprob.resolve.scope import Scope
-from symprob.resolve.subscripts import has_members
+from symprob.resolve.subscripts import has_members, negative_index
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.indicators import not_one_event
@@ -294,8 +294,7 @@ class _Notation:
                 return _Several(letter, low=low, high=high, span=span)
         elif (at := self._index(index)) and not (letter == "E" and any(it.isupper() for it in at.names)):
             if at.names and at.constant <= 0 and all(times < 0 for _, times in at.multiples):
-                hint = f"for all but one member, write `{letter}_{{<{at.names[0]}}}, {letter}_{{>{at.names[0]}}}`"
-                raise NamingError("an index cannot be negative", span, hint)
+                raise negative_index(letter, at.names[0], span)
             return pick(letter, at, span)
         elif letter in ("E", "P", "p", "V") or self._scope.names.spelled(letter):
             return None

@@ -5,7 +5,7 @@ To the parser, `X = 2 / X + Y = 4` is one chain of comparisons and `A · X <= 3`
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 
 from symprob.errors import NotationError
 from symprob.model.functions import function_called
@@ -87,6 +87,19 @@ def refuse_slash_before_an_event(scope: Scope, item: ast.Expr) -> None:
                 item.span.replacing(side.gap(cut), " | "),
                 item.span.replacing(divisor, f"(1 * {divisor.text})"),
             ]
+            raise NotationError("this `/` may mean given, or divide", item.span, readings=readings)
+
+
+def refuse_slash_for_a_bar(scope: Scope, item: ast.Expr, even_between_numbers: bool) -> None:
+    """Some books write `H(X/Y)` and `A ⊥ B/C` with a slash for the bar. A ratio there needs brackets of its own."""
+    refuse_slash_in_a_moment(scope, item)
+    for (_, before), (sign, divisor) in pairwise(_flat(item)):
+        if sign != "/" or isinstance(before, ast.Number) or not (name := plain_name(scope, divisor)):
+            continue
+        kind = _kind(scope, divisor)
+        is_new = name.text[0].isupper() and not is_known(scope, name)
+        if is_new or (kind and (even_between_numbers or kind is not Kind.NUMBER)):
+            readings = [item.span.replacing(_gap(before, divisor), " | "), f"({item.span.text})"]
             raise NotationError("this `/` may mean given, or divide", item.span, readings=readings)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.distributions import NamedDistribution
 from symprob.model.infinite_distributions import InfiniteDistribution, LogNormal, Unbounded
-from symprob.model.terms import Calculus, Const, Term, is_op, parameters_in, walk
+from symprob.model.terms import Calculus, Const, Term, free_symbols, is_op, parameters_in, walk
 from symprob.phrases import with_and
 from symprob.resolve import conventions
 from symprob.resolve.calls import require_arguments
@@ -21,6 +21,9 @@ def argument_term(scope: Scope, expr: ast.Expr, may_stay_unknown: bool, may_be_a
         raise NotationError("a weight has no name", expr.span, readings=[named[1].span.text])
     if isinstance(term := scope.filled_in(scope.number(expr), expr, may_stay_unknown), Const):
         return term
+    for symbol in (each for each in free_symbols(term) if each.copy):
+        hint = "for a draw at each value, start the line with a loop"
+        raise NamingError(f"a draw cannot hold a second value of `{symbol.variable}`", expr.span, hint)
     if not (may_stay_unknown or may_be_a_size) and (unknown := parameters_in(term)):
         raise ModelError(
             f"this needs a number for `{unknown[0]}`", expr.span, f"state it above, as in `{unknown[0]} = 5`"
@@ -77,6 +80,9 @@ def by_position(
             if family is LogNormal and name.text.lower() == "mean":
                 scope.notes.append("the `mean` of a `lognormal` is that of its log")
             if chosen := _reading_named(family, name.text):
+                if conventions.may_name_a_power(scope, name, call):
+                    readings = [f"{each} = {value.span.text}" for each in conventions.readings_of(family)]
+                    raise NotationError(f"`{name.span.text}` may hold a subscript, or a power", item.span, "", readings)
                 # Some books call an exponential's mean λ, while none calls a variance σ.
                 reading, is_only_spelt = chosen, chosen == "rate" and name.text.lower() != "rate"
         if place in placed:

@@ -106,7 +106,8 @@ def value_symbol(scope: Scope, name: ast.Name, want: Want = Want.ANY) -> Term | 
     if (variable := variable_named(scope, name)) is None:
         return None
     value = each_value(scope, variable, name.text)
-    return op("=", RandomVar(variable), value) if want is Want.EVENT and scope.place is not Place.OUTSIDE else value
+    is_an_event = want is Want.EVENT and scope.place in (Place.INSIDE, Place.LET)  # right of `~`, `X = x` is certain
+    return op("=", RandomVar(variable), value) if is_an_event else value
 
 
 def resolve_name(scope: Scope, name: ast.Name, want: Want) -> Term:

@@ -447,4 +447,5 @@ def _may_be_in_the_exponent(scope: Scope, base: ast.Expr, factor: ast.Expr) -> b
     if not isinstance(factor, ast.Name) or holds_a_variable(scope, base):
         return False
     is_a_count = factor.text == "n" or may_pick_a_value(scope, factor)
+    is_a_count |= factor.text in scope.model.variables and not ast.names_under(base)  # `2^2X`, unlike `σ^2X`
     return is_a_count and not any(is_a_symbol(scope, name) for name in ast.names_under(base))

@@ -12,7 +12,7 @@ from symprob.model.variables import Kind, Variable
 from symprob.resolve import cues
 from symprob.resolve.applications import Applications, may_be_applied, names_alone, random_parts
 from symprob.resolve.brackets import Brackets
-from symprob.resolve.densities import Densities
+from symprob.resolve.densities import Densities, value_for
 from symprob.resolve.lists import from_the_first_member, known_whole_number, plain_name
 from symprob.resolve.lookup import exactly, is_known, variable_named
 from symprob.resolve.new_names import letters
@@ -143,7 +143,7 @@ class _Masses(NamedTuple):
         span = name.span.to(values.span)
         if not all(isinstance(each, ast.Name) and self._may_take(each, value, span) for each, value in pairs):
             return None
-        events = tuple(ast.Comparison(pair, ("=",), span=pair[1].span) for pair in pairs)
+        events = tuple(ast.Comparison((it, value_for(it, value)), ("=",), span=value.span) for it, value in pairs)
         group = replace(values, items=events[: len(values.items)], given=events[len(values.items) :])
         return ast.Call(ast.Name("P", span=name.span), group, span=span)
 

@@ -15,6 +15,7 @@ from symprob.model.names import folded
 from symprob.model.support import Integers, Reals
 from symprob.model.terms import (
     FALSE,
+    MIRRORED,
     ONE,
     ZERO,
     Const,
@@ -146,14 +147,17 @@ def _head(scope: Scope, expr: ast.Expr) -> _Head:
             hint = "name the variable, as in `f_X(x)`, or rename the other"
             raise NamingError(f"`{shown}` is a name of the model, so it is no density", callee.span, hint)
         raise NotationError("expected a density, a CDF or a mass function", callee.span, _FORM)
-    kind, given = {"f": "density", "F": "cdf"}.get(found.letter, "mass"), found.conditions(values)
+    kind, given = {"f": "density", "F": "cdf"}.get(found.letter, "mass"), found.conditions(scope, values)
     match values.items:
-        case (ast.Comparison((subject, value), ("<" | "<=" | ">" | ">=" as link,)) as event,) if kind == "mass":
+        case (ast.Comparison((subject, value), ("<" | "<=" | ">" | ">=",)) as event,) if kind == "mass":
+            argument, link = _argument(scope, subject, value), event.operators[0]
+            if argument.variable.span == value.span:  # `P(x < X)`
+                subject, link, value = value, MIRRORED[link], subject
             if link in ("<", ">="):
                 reading = f"{subject.span.text} {'<=' if link == '<' else '>'} {value.span.text}"
                 hint = "the two differ at a value that has a probability of its own"
                 raise NotationError("a CDF is stated with `<=`, and a tail with `>`", event.span, hint, [reading])
-            return _Head("cdf", [_argument(scope, subject, value)], given, is_a_tail=link == ">")
+            return _Head("cdf", [argument], given, is_a_tail=link == ">")
     arguments = [_argument(scope, *pair) for pair in found.pairs(values)]
     return _Head(kind, arguments, given)
 

@@ -42,6 +42,7 @@ from symprob.resolve import calls, integrands, new_names
 from symprob.resolve.comparisons import other_side, require_one_message
 from symprob.resolve.continuity import being_whole, is_whole
 from symprob.resolve.families import with_a_family_listed
+from symprob.resolve.joining_signs import refuse_slash_for_a_bar
 from symprob.resolve.lists import plain_name, spread
 from symprob.resolve.lookup import bare_variable, exactly, index_named_after, is_known, resolve_name, run_together
 from symprob.resolve.loops import quantifier_turns
@@ -332,6 +333,8 @@ def _independence(scope: Scope, statement: ast.Independence) -> Independence:
         if isinstance(item, ast.Group) and len(item.items) > 1:
             hint = "for each variable by itself, leave out the brackets; for a group, write `A, B ⊥ C`"
             raise NotationError("these may be independent of each other, or only of the rest", item.span, hint)
+    for item in () if statement.given else statement.right or statement.left:
+        refuse_slash_for_a_bar(scope, item, even_between_numbers=False)
     left = _members(scope, statement.left)
     groups = (left, _members(scope, statement.right)) if statement.right else tuple((term,) for term in left)
     _require_two(tuple(group[0] for group in groups if group), statement)

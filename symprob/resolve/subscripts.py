@@ -13,6 +13,7 @@ from symprob.model.terms import Const, RandomVar, Term
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.resolve.scope import Place, Scope
+from symprob.source import Span
 from symprob.syntax import ast
 
 INDEX_LETTERS = frozenset("ijkn")
@@ -34,6 +35,12 @@ def spelled_out(scope: Scope, name: ast.Name) -> ast.Name:
             message = f"`{name.text}` is a name of its own, and with this index it may also be `{picked}`"
             raise NamingError(message, name.span, "give the index another name")
     return name
+
+
+def negative_index(family: str, index: str, span: Span) -> NamingError:
+    """The error for `X_{-i}`, which books write for all the members but one."""
+    hint = f"for all but one member, write `{family}_{{<{index}}}, {family}_{{>{index}}}`"
+    return NamingError("an index cannot be negative", span, hint)
 
 
 def index_name(scope: Scope, name: ast.Name) -> ast.Name:
