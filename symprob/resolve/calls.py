@@ -331,6 +331,7 @@ def call(scope: Scope, expr: ast.Call) -> Term:
 
             return stationary(scope, expr, event, given)
         _refuse_mass_for_density(scope, expr)
+        _refuse_cdf_at_random(expr, event)
         chance = _measured(scope, Prob(event, given), on, expr)
         return op("/", chance, _measured(scope, Prob(op("not", event), given), on, expr)) if key == "odds" else chance
     if key in MOMENTS:
@@ -361,6 +362,19 @@ def _density(scope: Scope, expr: ast.Call, event: Term, given: Term) -> Moment:
         message = f"`{subject}` is not continuous, so it has no density"
         raise NamingError(message, expr.span, readings=[text_of(Prob(event, given))])
     return Moment("density", equations, given)
+
+
+def _refuse_cdf_at_random(expr: ast.Call, event: Term) -> None:
+    """`F_X(e^X)` is a random variable, and not the `P(X <= e^X)` that it has been written out as."""
+    for bound in conjuncts(event) if expr.name.span.text.startswith("F") else ():
+        if is_op(bound, "<=") and is_random(bound.operands[1]):
+            raise at_a_random_value("a CDF", expr.group.span)
+
+
+def at_a_random_value(what: str, span: Span) -> NotationError:
+    """The error for a density or a CDF of a variable."""
+    hint = "for a function of a variable, write out the formula, as in `let Y = 1 - e^(-X)`"
+    return NotationError(f"{what} is taken at a value that is not random", span, hint)
 
 
 def _refuse_mass_for_density(scope: Scope, expr: ast.Call) -> None:

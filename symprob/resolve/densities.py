@@ -7,6 +7,7 @@ from typing import NamedTuple
 from symprob.errors import NamingError, NotationError
 from symprob.model.names import folded
 from symprob.model.variables import Kind
+from symprob.resolve.calls import at_a_random_value
 from symprob.resolve.joining_signs import refuse_slash_in_a_moment
 from symprob.resolve.lists import families_in, holds_a_variable, plain_name
 from symprob.resolve.lookup import exactly, is_known, variable_named
@@ -160,8 +161,6 @@ class Densities(NamedTuple):
         if is_inverse or None in pairs:
             self._refuse_missing_subscript(found, callee, values)
             return None
-        for value in (pair[1] for pair in pairs if pair and found.letter == "F"):
-            self._refuse_random_value(found, value)
         link = "=" if found.letter == "f" else "<="
         events = tuple(ast.Comparison(pair, (link,), span=pair[1].span) for pair in pairs if pair)
         group = replace(values, items=events, given=found.conditions(self.scope, values))
@@ -191,16 +190,14 @@ class Densities(NamedTuple):
         return subject, value
 
     def _refuse_random_value(self, found: Subscripted, value: ast.Expr) -> None:
-        """`F_X(X)` is a random variable, and not `P(X <= X)`."""
+        """Inside `E[ ]`, `F(X)` is a random variable, and not the CDF at each value."""
         scope = self.scope
         glued = (
             ast.Name(part) for text in ast.names_under(value) if not scope.names.spelled(text) for part in letters(text)
         )
         is_plain = not any(isinstance(node, ast.Call) for node in ast.walk(value))
         if holds_a_variable(scope, value) or (is_plain and any(holds_a_variable(scope, part) for part in glued)):
-            hint = "for a function of a variable, write out the formula, as in `let Y = 1 - e^(-X)`"
-            what = "a CDF" if found.letter == "F" else "a density"
-            raise NotationError(f"{what} is taken at a value that is not random", value.span, hint)
+            raise at_a_random_value("a CDF" if found.letter == "F" else "a density", value.span)
 
     def _refuse_unknown_subscript(self, found: Subscripted) -> None:
         subject = found.subjects[0]

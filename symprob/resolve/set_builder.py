@@ -22,6 +22,7 @@ from symprob.model.terms import (
     Param,
     SetBuilder,
     Term,
+    Value,
     all_of,
     any_of,
     free_symbols,
@@ -103,12 +104,16 @@ def _are_known(scope: Scope, ranges: Sequence[IndexRange]) -> bool:
 
 
 def _known(scope: Scope, end: Term) -> int | None:
+    value = _value(scope, end)
+    return int(value) if is_integer(value) else None
+
+
+def _value(scope: Scope, end: Term) -> Value | None:
     if is_random(end):
         return None
     if not isinstance(end := fold(end, {}), Const) and (free_dummies(end) or free_symbols(end) or takes_calculus(end)):
         return None
-    value = end.value if isinstance(end, Const) else scope.facts.fixed(end)
-    return int(value) if is_integer(value) else None
+    return end.value if isinstance(end, Const) else scope.facts.fixed(end)
 
 
 def _picks_listed_members(scope: Scope, expr: ast.SetBuilder, names: Sequence[ast.Name]) -> bool:
@@ -216,6 +221,6 @@ def _end(scope: Scope, expr: ast.Expr, step: int) -> Term:
         term = whole_time(scope, expr)
     elif is_random(term):
         raise NotationError("the range of an index cannot be random", expr.span, "put this after the colon")
-    if isinstance(fold(term, {}), Const):
+    if isinstance(fold(term, {}), Const) or not ((value := _value(scope, term)) is None or is_integer(value)):
         return Const(scope.whole_number(expr) + step)
     return op("+", term, Const(step)) if step and term != op("oo") else term
