@@ -19,7 +19,7 @@ from symprob.model.terms import TRUE, Const, Op, Term, free_symbols, has_probabi
 from symprob.render.evidence import obstacle_text
 from symprob.source import NOWHERE
 from symprob.teaching.check.chain import Judged, judge_chain
-from symprob.teaching.check.feedback import advice, roundings
+from symprob.teaching.check.feedback import advice, rounding_notes
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.mistakes import WORDS, diagnose
 from symprob.teaching.check.reporting import check
@@ -121,7 +121,7 @@ class Checker(ChainReader):
             if rounded and all(each.decision.verdict in ("proved", "rounded") for each in judged):
                 for result in rounded_results(numbers, lines, links):
                     self.setting.model.journal.append(self.setting.model.rounded_results, result)
-            notes = (f"≈ {'; '.join(roundings(each))}" for each in rounded)
+            notes = (f"≈ {'; '.join(rounding_notes(each))}" for each in rounded)
             return Findings(tuple(judged), tuple(faults.values()), tuple(notes))
         return Findings(is_cut_short=True)
 

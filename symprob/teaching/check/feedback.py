@@ -51,7 +51,7 @@ def why_true(numbers: Numbers, judged: Judged, rules: Sequence[str] | None, hint
         yield f"no rule is named, since the search for one was cut short{scope}"
     elif rules:
         yield f"by {with_and([NAMES[rule] for rule in rules])}{scope}"
-    yield from roundings(judged, hints)
+    yield from rounding_notes(judged, hints)
 
 
 def _name_of(approximation: LimitTheorem) -> str:
@@ -79,7 +79,7 @@ def _in_digits(value: Scalar, count: int) -> str:
     return rounded.text if rounded else number_text(value)
 
 
-def roundings(judged: Judged, hints: bool = False) -> list[str]:
+def rounding_notes(judged: Judged, hints: bool = False) -> list[str]:
     """What each rounded number of the step stands for."""
     if judged.rounding is None:
         return []

@@ -32,7 +32,7 @@ from symprob.model.terms import (
 from symprob.model.unrolling import unrolled_claim
 from symprob.phrases import with_and
 from symprob.source import Span
-from symprob.teaching.check.small_sizes import Sized, held_at, instances, settings, sizes_in
+from symprob.teaching.check.small_sizes import Sized, held_at, settings, sizes_in, visit_small_sizes
 
 
 def verdict_for_every_size(
@@ -62,7 +62,7 @@ def verdict_for_every_size(
         return not (holds and (fails or is_proved))
 
     with suppress(Undecided, UnsupportedError), budget.allow(Share.SMALL_SIZES):
-        instances(workspace, terms, TRUE, span, visit)
+        visit_small_sizes(workspace, terms, TRUE, span, visit)
     if fails and holds:
         return "depends", f"it can hold with {settings(holds[0])}, and can fail with {settings(fails[0])}"
     if fails:

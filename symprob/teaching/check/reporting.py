@@ -41,12 +41,12 @@ def check(
     judged = judge_chain(numbers, lines, links, within)
     flags = drift_notes(numbers, lines, judged, hints)
     return [
-        reported(numbers, each, link, span, flags if each is judged[-1] else [], hints)
+        checked_step(numbers, each, link, span, flags if each is judged[-1] else [], hints)
         for each, link, span in zip(judged, links, spans[1:], strict=True)
     ]
 
 
-def reported(
+def checked_step(
     numbers: Numbers, judged: Judged, link: str, span: Span, flags: list[str], hints: bool
 ) -> results.CheckedStep:
     """One judged step as a result. `flags` are further lines for its message."""

@@ -47,7 +47,7 @@ from symprob.source import Span
 from symprob.teaching.check.chain import Judged, judge_chain, step_between
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.mistakes import WORDS
-from symprob.teaching.check.reporting import check, reported
+from symprob.teaching.check.reporting import check, checked_step
 from symprob.teaching.laws import NAMES
 
 LARGEST_SIZE = 6  # at which a counterexample is looked for
@@ -80,7 +80,7 @@ def sizes_in(model: FactBase, *terms: Term) -> list[str]:
     return [name for name in model.families.sizes if name in tied]
 
 
-def instances(
+def visit_small_sizes(
     workspace: Sized, terms: Sequence[Term], within: Term, span: Span, visit: Callable[[dict[str, int]], bool]
 ) -> None:
     """Calls `visit` with each value of the sizes and free indices, the smallest first, for as long as it gives True.
@@ -204,7 +204,7 @@ def _by_rules(
 
     # Where the work runs out, the steps keep what was found until then.
     with suppress(Undecided, UnsupportedError), budget.allow(Share.SMALL_SIZES):
-        instances(workspace, lines, within, spans[0].to(spans[-1]), visit)
+        visit_small_sizes(workspace, lines, within, spans[0].to(spans[-1]), visit)
     shown = (Unparsed(model.families.as_written(line)) for line in lines[1:])
     return [
         step.marked(it, link, span, sizes, hints)
@@ -238,7 +238,7 @@ class _Instance(NamedTuple):
         share = Share.VERDICT if self.size <= _USUAL_SIZE else Share.QUOTED_VALUE
         own = budget.with_solver_time(limits.current().solver_time * share)
         with nullcontext() if judged.decision.holds else own:
-            found = reported(self.numbers, judged, self.links[at], self.spans[at + 1], [], self.hints)
+            found = checked_step(self.numbers, judged, self.links[at], self.spans[at + 1], [], self.hints)
         if judged.decision.verdict == "wrong" and (scores := self._scores(at)):
             other = self._replace(general=scores, lines=scores, links=["∝"], spans=self.spans[at:])
             mistakes = [it for each in other.judged(0, 1) for it in other.reported(0, each).mistakes]

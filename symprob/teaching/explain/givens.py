@@ -59,10 +59,10 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, label
 from symprob.phrases import with_and
-from symprob.teaching.explain.moves import NO_REASON, Move, Reason, operands_of, saying, written_out
+from symprob.teaching.explain.moves import NO_REASON, Move, Reason, operands_of, saying, unrolled_sums
 from symprob.teaching.explain.numerals import (
     as_decimal,
-    as_fraction,
+    fraction_value,
     number_term,
     over,
     spelled_like,
@@ -303,7 +303,7 @@ class Givens:
             if isinstance(claim, Relation) and not self.model.unlisted(claim):
                 symbols = free_symbols(claim.formula)
                 for values in () if any(map(self.model.is_endless, symbols)) else symbol_values(self.model, symbols):
-                    yield _with_coefficients(written_out(self.model, with_values(claim.formula, values)))
+                    yield _with_coefficients(unrolled_sums(self.model, with_values(claim.formula, values)))
 
     def _stated_impossible(self) -> Iterator[tuple[Term, Term]]:
         """Each event that a fact rules out, with that fact."""
@@ -332,7 +332,7 @@ class Givens:
         """The move that writes out a `let`, or gives a parameter the number that a fact states."""
         match term:
             case Let(_, inner):
-                return Move("given", written_out(self.model, inner))
+                return Move("given", unrolled_sums(self.model, inner))
             case Param(name) if name in self.engine.known and name not in self.constants:
                 stated = (it for pair in self.equations if term in pair for it in pair if isinstance(it, Const))
                 return Move("given", next(stated, None) or number_term(self.engine.known[name]))
@@ -373,7 +373,7 @@ def _with_coefficients(term: Term) -> Term:
     """The term with `5c` for `c (1^2 + 4)`, as a formula with a constant in it is written at one value."""
     if is_op(term, "*") and not has_probability(term):
         unknown = [each for each in term.operands if parameters_in(each)]
-        number = as_fraction(op("*", ONE, *(each for each in term.operands if each not in unknown)))
+        number = fraction_value(op("*", ONE, *(each for each in term.operands if each not in unknown)))
         if unknown and number is not None and number.denominator == 1:
             return times(Const(int(number)), *unknown) if number else ZERO
     return with_children(term, _with_coefficients) if isinstance(term, Op) else term

@@ -23,7 +23,7 @@ def _is_irrational(value: Value) -> bool:
     return not is_plain(value) and value is not UNDEFINED and not parameters(value) and not infinite_sign(value)
 
 
-def is_long(term: Term) -> bool:
+def is_long_number(term: Term) -> bool:
     """Whether it is a number that a book would round."""
     if not isinstance(term, Const) or not is_rational(term.value):
         return isinstance(term, Const) and _is_irrational(term.value)
@@ -36,7 +36,7 @@ def is_long(term: Term) -> bool:
 
 
 def with_short_numbers(
-    line: Term, is_too_long: Callable[[Term], bool] = is_long, digits: int = DEFAULT_DIGITS
+    line: Term, is_too_long: Callable[[Term], bool] = is_long_number, digits: int = DEFAULT_DIGITS
 ) -> Term | None:
     """The line with its long numbers as decimals, long enough to give the first digits of its value.
 
@@ -53,9 +53,9 @@ def with_short_numbers(
 
 def digits_carried(number: Term, later: Set[Term]) -> int | None:
     """How many digits of a long number are among the later ones, if that is more than usual."""
-    counts = (count for count in reversed(_DIGITS_TO_TRY[1:]) if is_long(number))
-    usual = _rounded(number, DEFAULT_DIGITS, is_long)
-    return next((count for count in counts if _rounded(number, count, is_long) in later - {usual, number}), None)
+    counts = (count for count in reversed(_DIGITS_TO_TRY[1:]) if is_long_number(number))
+    usual = _rounded(number, DEFAULT_DIGITS, is_long_number)
+    return next((count for count in counts if _rounded(number, count, is_long_number) in later - {usual, number}), None)
 
 
 def _digits(size: Fraction | None, count: int) -> tuple[str, int] | None:
@@ -67,7 +67,7 @@ def is_awkward(number: Term) -> bool:
     """Whether it is a fraction whose size is not seen at a glance, and which would be out of place among decimals."""
     match number:
         case Const(Fraction() as value, ""):
-            return value.denominator > _PLAIN_DENOMINATOR and not is_long(number)
+            return value.denominator > _PLAIN_DENOMINATOR and not is_long_number(number)
     return False
 
 

@@ -125,11 +125,11 @@ def operands_of(operator: str, term: Term) -> tuple[Term, ...]:
     return term.operands if isinstance(term, Op) and term.operator == operator else (term,)
 
 
-def substituted(term: Term, numbers: Mapping[Term, Term]) -> Term:
+def with_quantities(term: Term, numbers: Mapping[Term, Term]) -> Term:
     """The term with these quantities replaced. Nothing inside a quantity is touched."""
     if is_a_quantity(term):
         return numbers.get(term, term)
-    changed = with_children(term, lambda part: substituted(part, numbers))
+    changed = with_children(term, lambda part: with_quantities(part, numbers))
     if is_op(changed, "*"):  # a product inside a product needs no brackets
         return Op("*", tuple(factor for part in changed.operands for factor in operands_of("*", part)))
     return changed
@@ -160,18 +160,20 @@ def solved_for(unknown: Term, side: Term, other: Term) -> Term | None:
 
 def after_moves(line: Term, moves: Route) -> WorkingLine:
     """The next line, with each quantity that has a move replaced by its result."""
-    return WorkingLine(substituted(line, {term: move.result for term, move in moves.items()}), tuple(moves.values()))
+    return WorkingLine(
+        with_quantities(line, {term: move.result for term, move in moves.items()}), tuple(moves.values())
+    )
 
 
-def written_out(model: FactBase, term: Term) -> Term:
+def unrolled_sums(model: FactBase, term: Term) -> Term:
     """The term with each sum or product over values written term by term, and `A = true` as `A`."""
     if isinstance(term, Aggregate) and term.operator != "argmax":
         whole = term_by_term(model, term)
-        return joined(whole.operator, (written_out(model, body) for body in whole.operands), ONE)
+        return joined(whole.operator, (unrolled_sums(model, body) for body in whole.operands), ONE)
     match term:
         case Op("=", (RandomVar(name) as event, Const(value))) if value in (0, 1) and _is_an_event(model, name):
             return event if value else op("not", event)
-    return with_children(term, lambda part: written_out(model, part))
+    return with_children(term, lambda part: unrolled_sums(model, part))
 
 
 def _is_an_event(model: FactBase, name: str) -> bool:

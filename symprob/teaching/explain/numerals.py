@@ -51,7 +51,7 @@ def worked_text(term: Term) -> str:
     return Worked(with_dots(term)).in_print
 
 
-def power(base: Term, exponent: int) -> Term:
+def power_term(base: Term, exponent: int) -> Term:
     return base if exponent == 1 else op("^", base, Const(exponent))
 
 
@@ -59,7 +59,7 @@ def squared(term: Term) -> Term:
     return term if term == ONE else op("^", term, Const(2))
 
 
-def are_equal(a: Scalar, b: Scalar) -> bool:
+def are_one_number(a: Scalar, b: Scalar) -> bool:
     return bool(a == b or tidied(subtract(a, b)) == 0)
 
 
@@ -77,11 +77,13 @@ def are_seen_to_differ(a: Scalar, b: Scalar) -> bool:
     if gap.has(Integral, Sum):
         return False
     if gap.free_symbols:
-        return bool(not gap.has(Function) and gap.is_rational_function() and is_expandable(gap)) and not are_equal(a, b)
+        return bool(not gap.has(Function) and gap.is_rational_function() and is_expandable(gap)) and not are_one_number(
+            a, b
+        )
     return any(not ball.contains(0) for ball in islice(narrowing(gap, _BITS_TO_TELL_APART), 1))
 
 
-def as_fraction(term: Term) -> Fraction | None:
+def fraction_value(term: Term) -> Fraction | None:
     """What the term comes to, if it is arithmetic on fractions."""
     number = fold(term, {})
     return Fraction(number.value) if isinstance(number, Const) and is_rational(number.value) else None
@@ -165,7 +167,7 @@ def formula_term(expression: "Expr", meanings: Mapping["Expr", Term]) -> Term:
     return _for_a_line(textbook_term(with_named_dummies(expression)), named)
 
 
-def formula_text(formula: "Expr") -> str:
+def worked_formula(formula: "Expr") -> str:
     return worked_text(formula_term(formula, {}))
 
 

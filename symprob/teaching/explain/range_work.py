@@ -50,7 +50,7 @@ from symprob.render.notes import tabulated
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.counting import OutcomeCounter
 from symprob.teaching.explain.from_tables.network_layout import name_for
-from symprob.teaching.explain.moves import quantities, substituted
+from symprob.teaching.explain.moves import quantities, with_quantities
 from symprob.teaching.explain.numerals import as_decimal, is_in_decimals, worked_text
 from symprob.teaching.explain.writer import SolutionWriter, write_chains
 
@@ -216,7 +216,7 @@ def _in_numbers(engine: Engine, needed: Op) -> str:
     read: dict[Term, Term] = {
         each: move.result for each, move in numbers.items() if move and not quantities(move.result)
     }
-    return worked_text(substituted(needed, read)) if len(read) == len(chances) else ""
+    return worked_text(with_quantities(needed, read)) if len(read) == len(chances) else ""
 
 
 def _overlaps(engine: Engine, *terms: Term) -> Iterator[tuple[Prob, str, Op]]:
@@ -230,7 +230,7 @@ def _overlaps(engine: Engine, *terms: Term) -> Iterator[tuple[Prob, str, Op]]:
     chances = (each for each in walk(*terms) if isinstance(each, Prob))
     found = dict.fromkeys(each for chance in chances for each in (*events(chance.event), *events(chance.given)))
     for first, second in combinations(islice(found, _MOST_EVENTS), 2):
-        a, b = event_text(first), event_text(second)
+        a, b = quoted_event(first), quoted_event(second)
         p, q, neither = Prob(first, TRUE), Prob(second, TRUE), all_of([negation(first), negation(second)])
         yield Prob(all_of([first, second]), TRUE), f"{a} and {b} are disjoint", op("<=", op("+", p, q), ONE)
         yield Prob(all_of([first, negation(second)]), TRUE), f"{a} lies inside {b}", op("<=", p, q)
@@ -238,6 +238,6 @@ def _overlaps(engine: Engine, *terms: Term) -> Iterator[tuple[Prob, str, Op]]:
         yield Prob(neither, TRUE), f"{a} and {b} together cover every outcome", op(">=", op("+", p, q), ONE)
 
 
-def event_text(event: Term) -> str:
+def quoted_event(event: Term) -> str:
     """The event for a sentence, in quotation marks unless it is a name."""
     return worked_text(event) if isinstance(event, RandomVar) else f"“{worked_text(event)}”"

@@ -43,13 +43,13 @@ from symprob.teaching.explain.from_tables.score_tables import (
     write_entries,
 )
 from symprob.teaching.explain.integration.divergent_means import conclude_if_infinite, write_both_halves
-from symprob.teaching.explain.moves import Move, Reason, chain_of, with_lines, written_out
+from symprob.teaching.explain.moves import Move, Reason, chain_of, unrolled_sums, with_lines
 from symprob.teaching.explain.numerals import TooLong, number_term
 from symprob.teaching.explain.on_chains.open_start import write_over_the_start
 from symprob.teaching.explain.on_moments.moment_bounds import write_bounds
 from symprob.teaching.explain.range_work import range_ends, write_undefined
 from symprob.teaching.explain.short_names import with_short_names
-from symprob.teaching.explain.writer import NO_WORKING, SolutionWriter, attempt
+from symprob.teaching.explain.writer import NO_WORKING, SolutionWriter, work_in_one_form
 
 if TYPE_CHECKING:
     from symprob.teaching.check.small_sizes import Sized
@@ -74,7 +74,7 @@ def _work_for(workspace: "Sized", engine: Engine, query: Query, answer: results.
     if isinstance(answer, results.ValueAnswer):
         context.values[asked] = answer.exact
     for is_brief in (False, True):
-        if work := attempt(context, is_brief, lambda writer: _write(workspace, writer, asked, answer)):
+        if work := work_in_one_form(context, is_brief, lambda writer: _write(workspace, writer, asked, answer)):
             work = _with_an_estimate(workspace, asked, work)
             return _with_lets_by_name(engine, _with_its_bounds(workspace, engine, asked, answer, work))
     return _bare(asked, answer)
@@ -95,7 +95,7 @@ def _with_conditional_moments(workspace: "Sized", asked: Term, answer: results.A
         writer.add([results.Prose(f"By definition, {meanings}.")])
         writer.solve(opened)
 
-    work = attempt(Context(workspace.about(opened), opened), False, write) if lets else None
+    work = work_in_one_form(Context(workspace.about(opened), opened), False, write) if lets else None
     return work if work and work.is_derivation else None
 
 
@@ -109,7 +109,9 @@ def _with_an_estimate(workspace: "Sized", term: Term, work: results.Work) -> res
     for kind in ("continuity", "normal"):
         about = Moment(kind, (term.event,), TRUE)
         with suppress(ModelError, UnsupportedError, Undecided):
-            found = attempt(Context(workspace.about(about), about), False, partial(SolutionWriter.solve, term=about))
+            found = work_in_one_form(
+                Context(workspace.about(about), about), False, partial(SolutionWriter.solve, term=about)
+            )
             if found and found.is_derivation:
                 exact = "That is the estimate by hand. The exact value takes a computer:"
                 return replace(work, parts=(*found.parts, results.Prose(exact), *with_lines(work.parts, _by_computer)))
@@ -153,7 +155,7 @@ def continuation(engine: Engine, line: Term) -> results.Work | None:
         return None
     if (context := Context(engine, line)).value(line) is None:
         return None
-    return attempt(context, False, lambda writer: writer.solve(written_out(engine.model, line)))
+    return work_in_one_form(context, False, lambda writer: writer.solve(unrolled_sums(engine.model, line)))
 
 
 def _bare(asked: Term, answer: results.Answer) -> results.Work:

@@ -55,20 +55,20 @@ from symprob.render.evidence import every_path
 from symprob.source import Span
 from symprob.teaching import laws
 from symprob.teaching.check.general_claims import comparisons_for
-from symprob.teaching.check.small_sizes import Sized, instances, settings
+from symprob.teaching.check.small_sizes import Sized, settings, visit_small_sizes
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.book_forms import puts_together
-from symprob.teaching.explain.from_formulas.drawn_terms import law_of
+from symprob.teaching.explain.from_formulas.drawn_terms import drawn_distribution
 from symprob.teaching.explain.from_tables.number_sources import counts_of
 from symprob.teaching.explain.long_numbers import with_short_numbers
-from symprob.teaching.explain.moves import Move, WorkingLine, chain_of, lines_in, operands_of, written_out
+from symprob.teaching.explain.moves import Move, WorkingLine, chain_of, lines_in, operands_of, unrolled_sums
 from symprob.teaching.explain.numerals import TooLong, number_term, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import multiples
-from symprob.teaching.explain.proving.grounds import as_the_facts_spell, has_numbers, symbol_for, taking_its
+from symprob.teaching.explain.proving.grounds import as_the_facts_spell, has_numbers, symbol_for_values, taking_its
 from symprob.teaching.explain.proving.judged_proofs import FAULTS, Prover
 from symprob.teaching.explain.proving.refuting import equations_for, refutation, smallest
 from symprob.teaching.explain.reasons import named
-from symprob.teaching.explain.writer import NO_WORKING, SolutionWriter, attempt, write_chains
+from symprob.teaching.explain.writer import NO_WORKING, SolutionWriter, work_in_one_form, write_chains
 
 _NO_WORK = results.Work((NO_WORKING,), is_derivation=False)
 _NOT_A_FINDING = "This is a property of the model, not a finding from the data."
@@ -188,7 +188,7 @@ class _Case:
                     numbers = WorkingLine(values, tuple(stated.values()), len(stated) < len(factors))
                     writer.add(chain_of(term, [numbers, WorkingLine(self._number(term))], self._value(term)))
 
-        return attempt(self._context, False, write) or attempt(self._context, True, write)
+        return work_in_one_form(self._context, False, write) or work_in_one_form(self._context, True, write)
 
     def _stated(self, term: Term) -> Move | None:
         move = self._context.givens.look_up(term) if isinstance(term, Prob) else None
@@ -279,7 +279,9 @@ class _Case:
         if not isinstance(claim, Independence) or claim.given or claim.condition != TRUE or len(claim.members) != 2:
             return None
         parts = (each for term in claim.members for each in multiples(without_lets(self._model, term), lambda it: it))
-        if verdict == "depends" or not all(isinstance(law_of(self._context, it.subject), Normal) for it in parts):
+        if verdict == "depends" or not all(
+            isinstance(drawn_distribution(self._context, it.subject), Normal) for it in parts
+        ):
             return None
         chains = self._chains([Moment("Cov", claim.members, TRUE)])
         if verdict == "no":
@@ -295,7 +297,7 @@ class _Case:
         names = [each.name for each in claim.members if isinstance(each, RandomVar)]
         if not len(names) == len(claim.members) == 2 or not all(map(model.has_infinitely_many, names)):
             return None
-        values = tuple(taking_its(symbol_for(model, name)) for name in names)
+        values = tuple(taking_its(symbol_for_values(model, name)) for name in names)
         is_continuous = _has_densities(model, claim)
         terms = [
             Moment("density", it, TRUE) if is_continuous else Prob(all_of(it), TRUE)
@@ -349,7 +351,7 @@ class _Case:
         rows = []
         for values in islice(symbol_values(self._model, symbols), _MOST_VALUES + 1):
             numbers = {symbol: int(it) if isinstance(it, bool) else it for symbol, it in values.items()}
-            sides = [written_out(self._model, with_values(side, numbers)) for side in comparison.operands]
+            sides = [unrolled_sums(self._model, with_values(side, numbers)) for side in comparison.operands]
             tested = (it for each in walk(*sides) if symbols and is_op(each, *LINKS) for it in each.operands)
             if any(isinstance(each, RandomVar) and self._model.kind(each) is Kind.EVENT for each in tested):
                 return []  # the language compares an event with a symbol, but not with every number
@@ -433,7 +435,7 @@ class _Case:
         if self._has_sizes and not is_always:
             return self._at_the_least_size()
         decision = decide(self._engine, Asserted(self._claim), Share.FULL_SOLUTION)
-        quoted = [written_out(self._model, each) for each in (decision.failure.quoted if decision.failure else ())]
+        quoted = [unrolled_sums(self._model, each) for each in (decision.failure.quoted if decision.failure else ())]
         if not quoted and isinstance(self._claim, Relation):
             quoted = list(sides_of(self._claim.formula) or measures_in(self._claim.formula))
         if is_always and quoted and None not in map(self._value, quoted):
@@ -525,7 +527,7 @@ class _Case:
             return not found
 
         with budget.allow(Share.SMALL_SIZES):
-            instances(self._workspace, terms_of(self._claim), TRUE, self._span, visit)
+            visit_small_sizes(self._workspace, terms_of(self._claim), TRUE, self._span, visit)
         return _argued(found)
 
 

@@ -53,10 +53,10 @@ from symprob.teaching.explain.moves import (
     has_calculus,
     line_term,
     quantities,
-    substituted,
-    written_out,
+    unrolled_sums,
+    with_quantities,
 )
-from symprob.teaching.explain.numerals import TooLong, are_equal, number_term, spelled_like, worked_text
+from symprob.teaching.explain.numerals import TooLong, are_one_number, number_term, spelled_like, worked_text
 from symprob.teaching.explain.on_moments.moment_ways import by_its_name
 from symprob.teaching.explain.planner import SHARE_A_CHAIN, Planner
 
@@ -173,7 +173,7 @@ class SolutionWriter:
                 lines.append(WorkingLine(short))
             lines.append(self._with_numbers(lines[-1].result))
         if formulas := self._formulas_in(lines[-1].result):
-            line = substituted(lines[-1].result, formulas)
+            line = with_quantities(lines[-1].result, formulas)
             said = with_and([worked_text(op("=", *each)) for each in formulas.items()])
             lines.append(Move("given", line, Reason(f"with {said}")).line)
         self._confirm(term, lines[-1].result)
@@ -201,7 +201,7 @@ class SolutionWriter:
     def _confirm(self, term: Term, line: Term) -> None:
         """Drops the work, by raising `TooLong`, unless the numbers shown give the engine's answer."""
         value = self.context.fixed(term)
-        if not quantities(line) and not parameters(value) and not are_equal(self.context.fixed(line), value):
+        if not quantities(line) and not parameters(value) and not are_one_number(self.context.fixed(line), value):
             raise TooLong
 
     def _simpler(self, line: Term) -> Route:
@@ -227,9 +227,9 @@ class SolutionWriter:
         shares = [term for term, each in found.items() if _is_a_ratio_of_lengths(each)]
         if len(shares) > _MOST_RATIOS:
             found |= {term: replace(found[term], result=fold(found[term].result, {})) for term in shares}
-        result = substituted(line, {term: each.result for term, each in found.items()})
+        result = with_quantities(line, {term: each.result for term, each in found.items()})
         moves = tuple(move for each in found.values() for move in each.moves)
-        to_round = substituted(line, {term: self._to_round(term, each) for term, each in found.items()})
+        to_round = with_quantities(line, {term: self._to_round(term, each) for term, each in found.items()})
         return WorkingLine(result, moves, any(each.uses_earlier for each in found.values()), to_round)
 
     def _to_round(self, term: Term, number: WorkingLine) -> Term:
@@ -246,7 +246,7 @@ class SolutionWriter:
         ):
             self._work_first(move)
             stated = {each: its.result for each, its in self._needs(move.result).items() if self._is_read_off(its)}
-            return WorkingLine(substituted(move.result, stated), (move,))
+            return WorkingLine(with_quantities(move.result, stated), (move,))
         if key not in self._results:
             if self._is_a_plain_complement(move):
                 return self._complement(move)
@@ -333,7 +333,7 @@ def _as_said(part: results.WorkPart | None) -> Hashable:
     return (part.condition, *(each.expression.text for each in part.lines)) if isinstance(part, results.Chain) else part
 
 
-def attempt(context: Context, is_brief: bool, write: Callable[[SolutionWriter], None]) -> results.Work | None:
+def work_in_one_form(context: Context, is_brief: bool, write: Callable[[SolutionWriter], None]) -> results.Work | None:
     """The work in one form, or None if it does not fit. Whoever asks for more detail allows a larger budget."""
     detail = max(Fraction(1), Fraction(limits.current().max_work, limits.Limits().max_work))
     share = (Share.BRIEF_SOLUTION if is_brief else Share.FULL_SOLUTION) * detail
@@ -347,11 +347,11 @@ def attempt(context: Context, is_brief: bool, write: Callable[[SolutionWriter], 
 def write_chains(writer: SolutionWriter, terms: Sequence[Term]) -> None:
     for term in terms:
         if all(map(writer.context.model.is_endless, free_symbols(term))) and writer.context.value(term) is not None:
-            writer.solve(written_out(writer.context.model, term))
+            writer.solve(unrolled_sums(writer.context.model, term))
 
 
 def _is_stated(context: Context, term: Term) -> bool:
-    move = context.givens.look_up(written_out(context.model, term))
+    move = context.givens.look_up(unrolled_sums(context.model, term))
     return (
         move is not None and move.rule == "given" and not move.reason.text and isinstance(fold(move.result, {}), Const)
     )

@@ -28,7 +28,7 @@ _StandIn = Callable[[Literal, LinePart], Enclosure | None]
 _TERMS_TO_A_SLIP = 6
 
 
-def aligned(before: LinePart, after: LinePart, stand_in: _StandIn) -> LiteralMeanings | None:
+def aligning_meanings(before: LinePart, after: LinePart, stand_in: _StandIn) -> LiteralMeanings | None:
     """Meanings for the literals of `after` that make it `before` again, piece by piece."""
     budget.spend(Price.STEP)
     if after.operands and after.literals and (found := _piece_by_piece(before, after, stand_in)) is not None:
@@ -54,7 +54,9 @@ def kept_in_place(before: LinePart, after: LinePart, stand_in: _StandIn) -> Lite
         is_alike = before.operator == after.operator and len(before.operands) == len(after.operands)
         pairs = zip(before.operands, after.operands, strict=True) if is_alike and not after.function else ()
         return {literal: value for pair in pairs for literal, value in kept_in_place(*pair, stand_in).items()}
-    kept = [(pair, its) for pair in zip(old, new, strict=True) if (its := aligned(*pair, stand_in)) is not None]
+    kept = [
+        (pair, its) for pair in zip(old, new, strict=True) if (its := aligning_meanings(*pair, stand_in)) is not None
+    ]
     if len(new) - len(kept) > len(new) // _TERMS_TO_A_SLIP or len(set(after.literals)) < len(after.literals):
         return {}
     parts = ((leaf, meanings) for pair, meanings in kept for term in pair for leaf in leaves(term))
@@ -66,7 +68,7 @@ def kept_in_place(before: LinePart, after: LinePart, stand_in: _StandIn) -> Lite
 def _piece_by_piece(before: LinePart, after: LinePart, stand_in: _StandIn) -> LiteralMeanings | None:
     for operator in ("+", "*"):
         if is_inverse(operator, after):
-            return aligned(inverse(operator, before), inverse(operator, after), stand_in)
+            return aligning_meanings(inverse(operator, before), inverse(operator, after), stand_in)
     if after.function:  # its operands are only its decimals, which say nothing of its shape
         return None
     if before.inside:
@@ -87,7 +89,7 @@ def _piece_by_piece(before: LinePart, after: LinePart, stand_in: _StandIn) -> Li
 def _all_aligned(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: _StandIn) -> LiteralMeanings | None:
     meanings: LiteralMeanings = {}
     for before, after in zip(old, new, strict=True):
-        if (found := aligned(before, after, stand_in)) is None:
+        if (found := aligning_meanings(before, after, stand_in)) is None:
             return None
         meanings |= found
     return meanings
@@ -99,7 +101,7 @@ def _in_any_order(old: Sequence[LinePart], new: Sequence[LinePart], stand_in: _S
 
     @cache
     def pairing(place: int, at: int) -> LiteralMeanings | None:
-        return aligned(old[place], new[at], stand_in)
+        return aligning_meanings(old[place], new[at], stand_in)
 
     def can_place(at: int, tried: set[int]) -> bool:
         for place in sorted(range(len(old)), key=lambda each: (each in taken_by, each != at)):
@@ -124,7 +126,9 @@ def _run_by_run(
         starts, covered = covered, {}
         for start, meanings in starts.items():
             for end in range(start + 1, len(old) - left_over + 1) if left_over else [len(old)]:
-                found = None if end in covered else aligned(combine(operator, old[start:end]), after, stand_in)
+                found = (
+                    None if end in covered else aligning_meanings(combine(operator, old[start:end]), after, stand_in)
+                )
                 if found is not None:
                     covered[end] = meanings | found
     return covered.get(len(old))

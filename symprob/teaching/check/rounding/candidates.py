@@ -21,7 +21,7 @@ from symprob.model.distributions import Draw, law_terms
 from symprob.model.terms import Aggregate, Const, Let, Moment, Op, Prob, Term, is_op, mentioned, walk
 from symprob.model.variables import shortest_places
 from symprob.teaching.check.known_values import Numbers, has_names, quantities_in
-from symprob.teaching.check.rounding.enclosures import Enclosure, around, point
+from symprob.teaching.check.rounding.enclosures import Enclosure, least_enclosure, point
 from symprob.teaching.check.rounding.normal_table import quoted_point
 from symprob.teaching.check.rounding.parts import LinePart
 from symprob.teaching.check.rounding.propagation import LiteralOptions
@@ -180,7 +180,7 @@ class Candidates:
             ends += self._table_points(literal)
             ends += (absolute(result.exact) for result in self._earlier.written_like(literal))
             if any(order(end, literal.value) for end in ends):
-                found[literal] = [around([literal.value, *ends])]
+                found[literal] = [least_enclosure([literal.value, *ends])]
         return found
 
 

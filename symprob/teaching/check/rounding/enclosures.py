@@ -42,7 +42,7 @@ def point(number: Scalar) -> Enclosure:
     return Enclosure(number, number)
 
 
-def around(numbers: Sequence[Scalar]) -> Enclosure:
+def least_enclosure(numbers: Sequence[Scalar]) -> Enclosure:
     """The least enclosure of the numbers."""
     return Enclosure(min(numbers, key=_BY_SIZE), max(numbers, key=_BY_SIZE))
 
@@ -73,7 +73,7 @@ def interval_image(operator: str, operands: Sequence[Enclosure | None]) -> Enclo
         if len(known) > 2:
             halves = known[: len(known) // 2], known[len(known) // 2 :]
             return interval_image(operator, [interval_image(operator, half) for half in halves])
-        return around([apply(operator, *corner) for corner in product(*map(_turning_points, known))])
+        return least_enclosure([apply(operator, *corner) for corner in product(*map(_turning_points, known))])
     except UndefinedValue:
         return None
 

@@ -41,7 +41,7 @@ from symprob.model.terms import (
     minus,
     op,
 )
-from symprob.teaching.check.rounding.enclosures import Enclosure, around, interval_image, point
+from symprob.teaching.check.rounding.enclosures import Enclosure, interval_image, least_enclosure, point
 from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, as_literal, literals_in, with_literal
 from symprob.teaching.check.thresholds import thresholds_in
 
@@ -77,7 +77,7 @@ class LinePart:
         if len(ends) < len(operands) or math.prod(map(len, ends)) > _MOST_CORNERS:
             return None
         corners = list(map(self.function, product(*ends)))
-        return None if None in corners else around([each.low for each in corners if each])
+        return None if None in corners else least_enclosure([each.low for each in corners if each])
 
     @cached_property
     def literals(self) -> tuple[Literal, ...]:

@@ -13,7 +13,7 @@ from typing import TypeGuard
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.numbers import is_rational
-from symprob.teaching.check.rounding.enclosures import Enclosure, around, may_meet, preimage
+from symprob.teaching.check.rounding.enclosures import Enclosure, least_enclosure, may_meet, preimage
 from symprob.teaching.check.rounding.exact_totals import adding_to_zero, as_logarithms
 from symprob.teaching.check.rounding.parts import LinePart, combine, factor_parts, summand_parts
 from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings
@@ -72,7 +72,7 @@ class _Propagation:
             if self._is_settled(part) or part.operator == "argmax":
                 self._hulls[part] = part.value
             elif part.literal:
-                self._hulls[part] = around([end for option in self._options[part.literal] for end in option])
+                self._hulls[part] = least_enclosure([end for option in self._options[part.literal] for end in option])
             else:
                 self._hulls[part] = part.image([self.hull(each) for each in self._split(part)])
         return self._hulls[part]

@@ -22,9 +22,9 @@ from symprob.maths.numbers import Scalar, UndefinedValue, divide, from_sympy, su
 from symprob.model.functions import apply
 from symprob.model.terms import Const, Term, free_symbols, with_children
 from symprob.teaching.check.known_values import has_names
-from symprob.teaching.check.rounding.alignment import aligned, kept_in_place
+from symprob.teaching.check.rounding.alignment import aligning_meanings, kept_in_place
 from symprob.teaching.check.rounding.candidates import Candidates
-from symprob.teaching.check.rounding.enclosures import Enclosure, around, may_meet, point
+from symprob.teaching.check.rounding.enclosures import Enclosure, least_enclosure, may_meet, point
 from symprob.teaching.check.rounding.parts import LinePart, Sample, group_values, leaves, part_values
 from symprob.teaching.check.rounding.propagation import LiteralOptions, reaching, value_range
 from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, Rule, as_literal
@@ -186,7 +186,9 @@ class ReadingSearch:
     # The readings of the right side, given one of the left.
 
     def _by_alignment(self, use: LineReading) -> Rounding | None:
-        meanings = aligned(self._as_used(use), self._right, partial(self.candidates.in_place_of, use.meanings))
+        meanings = aligning_meanings(
+            self._as_used(use), self._right, partial(self.candidates.in_place_of, use.meanings)
+        )
         return self._verified(use, meanings or {})
 
     def _kept(self, use: LineReading) -> LiteralMeanings:
@@ -310,7 +312,7 @@ class ReadingSearch:
             return known
         if other is None:
             return None
-        both = around([*known, *other])
+        both = least_enclosure([*known, *other])
         is_above = link.startswith("<") != is_on_the_left
         return Enclosure(known.low, both.high) if is_above else Enclosure(both.low, known.high)
 

@@ -16,7 +16,7 @@ from symprob.maths.numbers import Scalar, absolute, divide, multiply, order, sig
 from symprob.model.facts import FactBase
 from symprob.model.terms import Const, Let, Moment, Prob, Term, is_op, measures_in, walk, with_children
 from symprob.teaching.check.known_values import Numbers
-from symprob.teaching.check.rounding.enclosures import Enclosure, around
+from symprob.teaching.check.rounding.enclosures import Enclosure, least_enclosure
 from symprob.teaching.check.rounding.normal_table import is_quoted_point
 from symprob.teaching.check.thresholds import is_real_valued
 
@@ -241,7 +241,7 @@ def is_a_rounding(numbers: Numbers, result: Term, exact: Scalar, is_after_about:
 def coarsest(roundings: dict[int, LiteralMeanings]) -> int:
     """The place of the first step with the largest relative rounding error, given what each step rounded."""
     errors = [(error, at) for at, meanings in roundings.items() for error in _relative_errors(meanings)]
-    largest = around([error for error, _ in errors] or [0]).high
+    largest = least_enclosure([error for error, _ in errors] or [0]).high
     return next((at for error, at in errors if not order(error, largest)), min(roundings))
 
 

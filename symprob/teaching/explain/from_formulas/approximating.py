@@ -41,7 +41,7 @@ from symprob.teaching.explain.from_formulas.number_line import (
 from symprob.teaching.explain.from_formulas.solved_events import EventSolver
 from symprob.teaching.explain.from_formulas.standardising import normal_steps
 from symprob.teaching.explain.moves import Move, in_turn, saying
-from symprob.teaching.explain.numerals import are_equal, as_decimal, worked_text
+from symprob.teaching.explain.numerals import are_one_number, as_decimal, worked_text
 
 
 class _ForTheSum(EventSolver):
@@ -94,7 +94,9 @@ def by_an_approximation(context: Context, term: Term) -> Iterator[Move]:
             intervals = list(filter(None, (_widened(context, subject, each) for each in intervals)))
             said.append(f"With the continuity correction, the event is {worked_text(union_of(subject, intervals))}.")
         steps = normal_steps(context, normal, intervals)
-    if steps and are_equal(context.fixed(steps[-1].result), context.fixed(term)):  # as the sum may have other steps
+    if steps and are_one_number(
+        context.fixed(steps[-1].result), context.fixed(term)
+    ):  # as the sum may have other steps
         rule = "poisson-approximation" if term.kind == "poisson" else "normal-approximation"
         first = Move(rule, steps[0].result, saying(" ".join(said)))
         yield replace(in_turn(first, *steps[1:]), uses=(*used, *uses))

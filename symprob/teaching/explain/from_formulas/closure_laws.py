@@ -43,8 +43,8 @@ from symprob.model.terms import (
     op,
 )
 from symprob.render.decimals import decimal_of
-from symprob.teaching.explain.from_formulas.dependence import are_alike, are_independent, bearing_on
-from symprob.teaching.explain.from_formulas.drawn_terms import drawn_law, pinned
+from symprob.teaching.explain.from_formulas.dependence import are_alike, are_known_independent, relevant_conditions
+from symprob.teaching.explain.from_formulas.drawn_terms import drawn_law, pinned_variables
 from symprob.teaching.explain.from_formulas.number_line import worked_out
 from symprob.teaching.explain.numerals import as_decimal, over, worked_text
 
@@ -69,7 +69,7 @@ def distribution_of(model: FactBase, term: Term, given: Term = TRUE) -> Named | 
     """None unless a draw or a closure law names it."""
     if not is_random(term):
         return None
-    given = bearing_on(model, term, given)
+    given = relevant_conditions(model, term, given)
     subject = _Subject(model, term, given)
     return next((found for law in _LAWS for found in law(subject)), None)
 
@@ -106,13 +106,13 @@ class _Subject:
         law = drawn_law(self.model, term, self.given)
         if law is None or isinstance(law, JointNormal) or any(map(is_random, law.arguments)):
             return None
-        bearing = set(mentioned(bearing_on(self.model, term, self.given)))
+        bearing = set(mentioned(relevant_conditions(self.model, term, self.given)))
         return law if bearing <= set(self.model.parents.get(mentioned(term)[0], ())) else None
 
     def separate_laws(self, terms: list[Term]) -> list[NamedDistribution]:
         """The laws of several independent draws; empty if they are not that."""
         laws = [law for law in map(self.law_of, terms) if law]
-        return laws if len(laws) == len(terms) > 1 and are_independent(self.model, terms, self.given) else []
+        return laws if len(laws) == len(terms) > 1 and are_known_independent(self.model, terms, self.given) else []
 
 
 def _as_drawn(subject: _Subject) -> Iterator[Named]:
@@ -242,7 +242,7 @@ def _of_squares(subject: _Subject) -> Iterator[Named]:
     roots = [atom.operands[0] for atom in subject.weights if is_op(atom, "^") and atom.operands[1] == _TWO]
     if subject.is_shifted or len(roots) < len(subject.weights) or set(subject.weights.values()) != {1}:
         return
-    if not roots[1:] or not are_independent(subject.model, roots, subject.given):
+    if not roots[1:] or not are_known_independent(subject.model, roots, subject.given):
         return
     parts = [_Subject(subject.model, each, subject.given) for each in roots]
     sums = list(map(_variance_about_zero, parts))
@@ -287,7 +287,7 @@ def _variance_about_zero(subject: _Subject) -> Term | None:
 def _of_a_count(subject: _Subject) -> Iterator[Named]:
     events = list(subject.term.operands) if is_op(subject.term, "count") else []
     if len(events) > 1 and are_alike(subject.model, events, subject.given):
-        chance = Prob(events[0], bearing_on(subject.model, events[0], subject.given))
+        chance = Prob(events[0], relevant_conditions(subject.model, events[0], subject.given))
         why = "A count of independent events with the same chance is binomial"
         yield Named(Binomial((Const(len(events)), chance)), why, is_linear=True)
 
@@ -353,7 +353,7 @@ def _of_a_mixture(subject: _Subject) -> Iterator[Named]:
 
 def _posterior(subject: _Subject) -> Iterator[Named]:
     """A conjugate prior, given the values of draws that have it as their one random argument."""
-    model, unknown, values = subject.model, subject.term, pinned(subject.model, subject.given)
+    model, unknown, values = subject.model, subject.term, pinned_variables(subject.model, subject.given)
     prior = _Subject(model, unknown, TRUE).law_of(unknown)
     if prior is None or not values or len(values) != len(conjuncts(subject.given)):
         return

@@ -9,7 +9,7 @@ from symprob.model.claims import Independence
 from symprob.model.facts import FactBase
 from symprob.model.terms import TRUE, ZERO, Const, RandomVar, Term, all_of, conjuncts, members_in, mentioned, replaced
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, pinned
+from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, pinned_variables
 
 
 def independent_groups(model: FactBase, parts: Sequence[Term], given: Term) -> list[tuple[list[Term], Term]]:
@@ -21,7 +21,7 @@ def independent_groups(model: FactBase, parts: Sequence[Term], given: Term) -> l
     conditions = conjuncts(given)
     if members_in(*parts, given) or model.off_the_graph(mentioned(*parts, given)):
         return [(list(parts), given)]
-    fixed = set(mentioned(*pinned(model, given)))
+    fixed = set(mentioned(*pinned_variables(model, given)))
     graph: nx.Graph[str | int] = nx.Graph()
     pending: list[str] = []
     for at, term in enumerate((*parts, *conditions)):  # each is a child of its variables
@@ -63,12 +63,12 @@ def groups_by_the_facts(context: Context, parts: Sequence[Term], given: Term) ->
     return [each for each in groups if each[0]]
 
 
-def bearing_on(model: FactBase, term: Term, given: Term) -> Term:
+def relevant_conditions(model: FactBase, term: Term, given: Term) -> Term:
     """The conditions of which the term is not independent, given the others."""
     return independent_groups(model, [term], given)[0][1] if conjuncts(given) else given
 
 
-def are_independent(model: FactBase, terms: Sequence[Term], given: Term) -> bool:
+def are_known_independent(model: FactBase, terms: Sequence[Term], given: Term) -> bool:
     return len(independent_groups(model, terms, given)) == len(terms)
 
 
@@ -93,14 +93,14 @@ def are_pairwise_independent(context: Context, terms: Sequence[Term], given: Ter
             return False
         pairs = (each for a, b in combinations(terms, 2) for each in product(members_in(a), members_in(b)))
         return all(a.family != b.family or (a != b and type(a.index) is type(b.index) is Const) for a, b in pairs)
-    if are_apart(context, terms, given):
+    if are_unconnected(context, terms, given):
         return True
     names = [tuple(context.model.bases(mentioned(term))) for term in terms]
     is_stated = context.engine.has_tables and given == TRUE
     return is_stated and all(context.reasons.are_separated(a, b, ()) for a, b in combinations(names, 2))
 
 
-def are_apart(context: Context, terms: Sequence[Term], given: Term) -> bool:
+def are_unconnected(context: Context, terms: Sequence[Term], given: Term) -> bool:
     """Whether nothing in the facts joins the terms, which makes them mutually independent."""
     groups = tuple(tuple(map(RandomVar, context.model.bases(mentioned(term)))) for term in terms)
     are_disjoint = sum(map(len, groups)) == len(set[Term]().union(*groups))

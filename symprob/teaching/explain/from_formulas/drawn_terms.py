@@ -55,7 +55,7 @@ def observations(event: Term) -> dict[Term, Term] | None:
     return found
 
 
-def pinned(model: FactBase, given: Term) -> dict[Term, Term]:
+def pinned_variables(model: FactBase, given: Term) -> dict[Term, Term]:
     """The variables, apart from `let`s, to which the event gives one value."""
     found = (each for part in conjuncts(given) for each in (observations(part) or {}).items())
     return {each: value for each, value in found if not model.variables[mentioned(each)[0]].definition}
@@ -71,7 +71,7 @@ def put_in(term: Term, values: Mapping[Term, Term], is_a_number: bool = False) -
     return value or (with_children(term, lambda it: put_in(it, values, takes_numbers)) if is_random(term) else term)
 
 
-def law_of(context: Context, subject: Term, given: Term = TRUE) -> NamedDistribution | Listed | None:
+def drawn_distribution(context: Context, subject: Term, given: Term = TRUE) -> NamedDistribution | Listed | None:
     """The distribution that a draw gives a variable or a member, where the event sets the parents that matter."""
     if isinstance(subject, Member) and is_a_sample(context.model, subject.family):
         chain = context.model.chains[subject.family]
@@ -87,7 +87,7 @@ def law_of(context: Context, subject: Term, given: Term = TRUE) -> NamedDistribu
 
 def drawn_law(model: FactBase, term: Term, given: Term = TRUE) -> NamedDistribution | None:
     """The named law of the draw that the given values pick. Parents with no given value stay in its arguments."""
-    values = pinned(model, given)
+    values = pinned_variables(model, given)
     for draw in model.draws.get(term.name, ()) if isinstance(term, RandomVar) else ():
         if isinstance(draw.law, NamedDistribution) and fold(replaced(draw.condition, values), {}) == TRUE:
             arguments = (put_in(each, values, is_a_number=True) for each in draw.law.arguments)
@@ -270,7 +270,7 @@ class Shapes:
             return []
         tests = [each for each in walk(term) if _is_a_match(each)]
         sides = [side for each in tests for side in each.operands]
-        if not is_even(law_of(self._context, RandomVar(names[0]))) or mentioned(
+        if not is_even(drawn_distribution(self._context, RandomVar(names[0]))) or mentioned(
             replaced(term, dict.fromkeys(tests, TRUE))
         ):
             return []

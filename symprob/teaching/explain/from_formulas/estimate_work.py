@@ -46,7 +46,7 @@ from symprob.phrases import with_and
 from symprob.teaching.explain.from_formulas.drawn_terms import drawn_law
 from symprob.teaching.explain.from_formulas.normal_estimates import write_normal_estimates
 from symprob.teaching.explain.moves import display
-from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, formula_text, worked_text
+from symprob.teaching.explain.numerals import TooLong, are_one_number, formula_term, worked_formula, worked_text
 from symprob.teaching.explain.writer import SolutionWriter
 
 _MOST_FACTORS, _MOST_VARIED = 6, 3
@@ -106,7 +106,9 @@ def _is_a_lower_bound(condition: Expr, n: Symbol) -> bool:
 
 def _is_the_product(formula: Expr, factors: Sequence[Expr]) -> bool:
     ratio = powers_of(Mul(*factors) / formula)
-    return are_equal(ratio.pop(S.Exp1, S.Zero), 0) and are_equal(Mul(*(base**it for base, it in ratio.items())), 1)
+    return are_one_number(ratio.pop(S.Exp1, S.Zero), 0) and are_one_number(
+        Mul(*(base**it for base, it in ratio.items())), 1
+    )
 
 
 def _exponents(factors: Sequence[Expr]) -> list[Expr]:
@@ -136,7 +138,7 @@ class _Estimate:
 
     @property
     def _arguments(self) -> str:
-        return f"({', '.join(map(formula_text, self._symbols))})"
+        return f"({', '.join(map(worked_formula, self._symbols))})"
 
     def write(self, best: Sequence[Expr]) -> None:
         score = minimised(self._term) or self._term.body
@@ -190,10 +192,10 @@ class _Estimate:
         sign, root = self._shape(slope := derivative(formula, x), x)
         if sign < 0 or root is None:
             raise TooLong
-        letter, ends = formula_text(x), [formula_text(each) for each in best]
-        self._say("Differentiate:", f"L'({letter}) = {formula_text(factored(slope).product)}")
-        turn = f"This is negative below {formula_text(root)} and positive above it, so L is greatest at an end."
-        top = formula_text(to_sympy(tidied(substituted(formula, {x: best[0]}))))
+        letter, ends = worked_formula(x), [worked_formula(each) for each in best]
+        self._say("Differentiate:", f"L'({letter}) = {worked_formula(factored(slope).product)}")
+        turn = f"This is negative below {worked_formula(root)} and positive above it, so L is greatest at an end."
+        top = worked_formula(to_sympy(tidied(substituted(formula, {x: best[0]}))))
         self._say(f"{turn} There L({ends[0]}) = L({ends[1]}) = {top}.")
         self._writer.conclude(
             f"So there are two maximum likelihood estimates, {letter} = {ends[0]} and {letter} = {ends[1]}."
@@ -218,18 +220,17 @@ class _Estimate:
         sign, root = self._shape(ratio - 1, n)
         if sign > 0 or (root is not None and not (root.is_Rational and all(root - 1 <= it <= root for it in best))):
             raise TooLong
-        letter, top = formula_text(n), with_and(list(map(formula_text, best)))
+        letter, top = worked_formula(n), with_and(list(map(worked_formula, best)))
         chance = replaced(chance, dict.fromkeys(self._meanings.values(), Param(letter)))
         opening = f"{'Write' if self._meanings else 'The likelihood is'} L({letter}) = {worked_text(chance)}."
-        compared = f"L({letter}) / L({letter} - 1) = {formula_text(ratio)}{within}"
+        compared = f"L({letter}) / L({letter} - 1) = {worked_formula(ratio)}{within}"
         self._say(f"{opening} Compare neighbouring values at which it is not 0:", compared)
         if root is None:
             self._writer.conclude(f"There it is under 1. So L falls, and is greatest at {top}.")
             return
-        turn = (
-            f"There it is over 1 for {letter} < {formula_text(root)}, and under 1 for {letter} > {formula_text(root)}."
-        )
-        turn += f" It is 1 at {formula_text(root)}, which makes a tie." if len(best) > 1 else ""
+        peak = worked_formula(root)
+        turn = f"There it is over 1 for {letter} < {peak}, and under 1 for {letter} > {peak}."
+        turn += f" It is 1 at {peak}, which makes a tie." if len(best) > 1 else ""
         self._writer.conclude(f"{turn} So L rises and then falls, and is greatest at {top}.")
 
     # The score.
@@ -246,7 +247,7 @@ class _Estimate:
             raise TooLong
         if has_probability(score):
             self._writer.solve(score)
-        self._say(f"Write g{self._arguments} = {formula_text(formula)}.")
+        self._say(f"Write g{self._arguments} = {worked_formula(formula)}.")
         return formula
 
     def _weight(self, weight: Prob | Moment) -> tuple[Expr, list[Expr]]:
@@ -284,7 +285,7 @@ class _Estimate:
             f"{'L' if not own else 'h' if 'g' in map(str, self._symbols) else 'g'}{self._arguments}",
             *([worked_text(written)] if 1 < len(counts) <= _MOST_FACTORS else []),
         ]
-        line = " = ".join(dict.fromkeys([*sides, formula_text(formula)]))
+        line = " = ".join(dict.fromkeys([*sides, worked_formula(formula)]))
         if len(line) > _LONGEST_LINE and (exponents := _exponents(factors)) and any(exponents):
             rest = Mul(*(base**it for base, it in powers_of(formula).items() if base != S.Exp1))
             gathered = op("*", formula_term(rest, {}), op("^", op("e"), formula_term(Add(*exponents), {})))
@@ -323,7 +324,7 @@ class _Estimate:
                 terms.append(exponent * log(base))
             else:
                 raise TooLong
-        line = f"ℓ{self._arguments} = {formula_text(Add(*terms))}" + ("" if is_whole else " + constant")
+        line = f"ℓ{self._arguments} = {worked_formula(Add(*terms))}" + ("" if is_whole else " + constant")
         self._say(f"{what} is {'least' if self._is_least else 'greatest'} at the same place:", line)
         return Add(*terms)
 
@@ -364,9 +365,9 @@ class _Estimate:
         is_alone, end, answer = len(order) == 1, "minimum" if self._is_least else "maximum", dict(order)
         settled: list[str] = []
         for x, best in order:
-            letter, raw = formula_text(x), derivative(score, x)
+            letter, raw = worked_formula(x), derivative(score, x)
             slope = f"{name}'({letter})" if is_alone else f"∂{name}/∂{letter}"
-            forms = " = ".join(dict.fromkeys([formula_text(raw), formula_text(factored(raw).product)]))
+            forms = " = ".join(dict.fromkeys([worked_formula(raw), worked_formula(factored(raw).product)]))
             opening = f"With {with_and(settled)}, differentiate" if settled else "Differentiate"
             yield display(opening + ("" if is_alone else f" in {letter}") + ":", [f"{slope} = {forms}"])
             sign, root = self._shape(raw, x)
@@ -379,13 +380,13 @@ class _Estimate:
                     return
                 yield results.Prose(f"{words} the {end} is at an end, with {letter} as {side} as it can be.")
                 root = best
-            elif best is not S.NaN and (sign < 0) != self._is_least and are_equal(substituted(root, answer), best):
+            elif best is not S.NaN and (sign < 0) != self._is_least and are_one_number(substituted(root, answer), best):
                 before, after = ("positive", "negative")[::-sign]
-                words = f"This is 0 at {letter} = {formula_text(root)}, {before} below that and {after} above it"
+                words = f"This is 0 at {letter} = {worked_formula(root)}, {before} below that and {after} above it"
                 yield results.Prose(f"{words}." if is_alone else f"{words}, so that is the {end}.")
             else:
                 raise TooLong
-            settled.append(f"{letter} = {formula_text(root)}")
+            settled.append(f"{letter} = {worked_formula(root)}")
             score = substituted(score, {x: root})
-        values = with_and([f"{formula_text(x)} = {formula_text(answer[x])}" for x in self._symbols])
+        values = with_and([f"{worked_formula(x)} = {worked_formula(answer[x])}" for x in self._symbols])
         yield results.Prose(f"So {self._found} {values}.")

@@ -43,11 +43,11 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.closure_laws import distribution_of, ranked
 from symprob.teaching.explain.from_formulas.dependence import (
     are_alike,
-    bearing_on,
     groups_by_the_facts,
     independent_groups,
+    relevant_conditions,
 )
-from symprob.teaching.explain.from_formulas.drawn_terms import pinned, put_in
+from symprob.teaching.explain.from_formulas.drawn_terms import pinned_variables, put_in
 from symprob.teaching.explain.from_formulas.number_line import (
     comparisons,
     on_the_line,
@@ -58,8 +58,8 @@ from symprob.teaching.explain.from_formulas.number_line import (
 )
 from symprob.teaching.explain.from_formulas.solved_events import EventSolver
 from symprob.teaching.explain.from_tables.independent_parts import without_truths
-from symprob.teaching.explain.from_tables.on_networks import by
-from symprob.teaching.explain.moves import Move, Reason, in_turn, saying, written_out
+from symprob.teaching.explain.from_tables.on_networks import plainest_move
+from symprob.teaching.explain.moves import Move, Reason, in_turn, saying, unrolled_sums
 from symprob.teaching.explain.numerals import over, worked_text
 
 _MOST_CASES = 8
@@ -119,7 +119,10 @@ def _with_values(context: Context, event: Term, given: Term) -> Term:
     """The event with the values that the condition gives, and in each part those that its other parts give."""
     model, parts = context.model, list(conjuncts(event))
     for at, part in enumerate(parts):
-        values, whole = pinned(model, all_of([*parts[:at], *parts[at + 1 :], given])), without_lets(model, part)
+        values, whole = (
+            pinned_variables(model, all_of([*parts[:at], *parts[at + 1 :], given])),
+            without_lets(model, part),
+        )
         if (filled := put_in(whole, values)) != whole:
             parts[at] = worked_out(filled)
     return FALSE if FALSE in parts else all_of(parts)
@@ -264,12 +267,12 @@ def by_bayes(context: Context, term: Term) -> Iterator[Move]:
     if not isinstance(term, Prob) or not _is_a_cause(context, term.event, term.given):
         return
     if not any(_has_no_mass(context, each) for each in conjuncts(term.given)):
-        yield by(laws.bayes, term)
+        yield plainest_move(laws.bayes, term)
         return
     cases = _cases(context, mentioned(term.event)[0])
     products = {case: product for case in cases if (product := _weighed(model, case, term.given))}
     if term.event in products and len(products) == len(cases):
-        if len(pinned(model, term.given)) == len(conjuncts(term.given)) > 1:  # each product is worth a chain
+        if len(pinned_variables(model, term.given)) == len(conjuncts(term.given)) > 1:  # each product is worth a chain
             products = {case: _joint_density(model, all_of([case, term.given])) for case in cases}
         yield Move("bayes", op("/", products[term.event], op("+", *products.values())), Reason("with densities"))
 
@@ -281,14 +284,14 @@ def _has_no_mass(context: Context, event: Term) -> bool:
 
 
 def _joint_density(model: FactBase, event: Term) -> Term:
-    return Moment("density", tuple(op("=", *each) for each in pinned(model, event).items()), TRUE)
+    return Moment("density", tuple(op("=", *each) for each in pinned_variables(model, event).items()), TRUE)
 
 
 def with_a_prior(context: Context, term: Term) -> Iterator[Move]:
     """The joint density of a finite cause and what it bears on, as the prior times a factor for each."""
     match term:
         case Moment("density", (first, *rest), Const(True)) if rest:
-            case, *evidence = (written_out(context.model, each) for each in (first, *rest))
+            case, *evidence = (unrolled_sums(context.model, each) for each in (first, *rest))
             is_a_case = case in _cases(context, mentioned(case)[0])
             if is_a_case and (product := _weighed(context.model, case, all_of(evidence))):
                 yield Move(
@@ -326,7 +329,7 @@ def by_the_product_rule(context: Context, term: Term) -> Iterator[Move]:
 def _is_a_cause(context: Context, case: Term, effect: Term) -> bool:
     """Whether the event gives one discrete variable a value, and the effect is drawn from that."""
     model = context.model
-    if len(conjuncts(case)) > 1 or not pinned(model, case) or is_real_valued(model, case):
+    if len(conjuncts(case)) > 1 or not pinned_variables(model, case) or is_real_valued(model, case):
         return False
     return mentioned(case)[0] in context.engine.ancestors(model.bases(mentioned(effect)))
 
@@ -335,7 +338,7 @@ def by_total_probability(context: Context, term: Term) -> Iterator[Move]:
     """Over a finite variable that the event compares, or that its variables are drawn from."""
     if not isinstance(term, Prob | Moment) or not (isinstance(term, Prob) or is_a_density(term)):
         return
-    model, seen = context.model, mentioned(*pinned(context.model, term.given))
+    model, seen = context.model, mentioned(*pinned_variables(context.model, term.given))
     own = model.bases(mentioned(*_parts(term)))
     above = context.engine.ancestors(own)
     if not model.rests_on_infinite(*above) or model.rests_on_infinite(*seen) or seen != mentioned(term.given):
@@ -365,7 +368,7 @@ def _in_case(context: Context, term: Prob | Moment, case: Term) -> Term:
     """The measure given the case too. If it then no longer depends on that, the value is put in."""
     given = all_of([case, term.given])
     if isinstance(term, Prob) and (event := _with_values(context, term.event, given)) != term.event:
-        return _chance(event, bearing_on(context.model, event, given))
+        return _chance(event, relevant_conditions(context.model, event, given))
     return replace(term, given=given)
 
 
@@ -389,13 +392,15 @@ def by_convolution(context: Context, term: Term) -> Iterator[Move]:
             yield in_turn(apart, Move("independence", joined("+", products, ZERO)))
 
 
-def by_definition(context: Context, term: Term) -> Iterator[Move]:
+def by_conditional_definition(context: Context, term: Term) -> Iterator[Move]:
     """P(A | B) = P(A, B) / P(B), and then the intersection in its plainest form."""
     if not isinstance(term, Prob) or term.given == TRUE:
         return
     model = context.model
     above = set(context.engine.ancestors(model.bases(mentioned(term.event)))) - set(mentioned(term.event))
-    kept = [each for each in conjuncts(term.given) if pinned(model, each) and above.issuperset(mentioned(each))]
+    kept = [
+        each for each in conjuncts(term.given) if pinned_variables(model, each) and above.issuperset(mentioned(each))
+    ]
     moved = [each for each in conjuncts(term.given) if each not in kept]
     if not moved:
         return

@@ -40,8 +40,18 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.closure_laws import Named, distribution_of
-from symprob.teaching.explain.from_formulas.drawn_terms import are_members_alike, are_members_independent, law_of
-from symprob.teaching.explain.from_formulas.number_line import holds, is_whole, one_interval, shifted, worked_out
+from symprob.teaching.explain.from_formulas.drawn_terms import (
+    are_members_alike,
+    are_members_independent,
+    drawn_distribution,
+)
+from symprob.teaching.explain.from_formulas.number_line import (
+    is_plainly_whole,
+    is_proved_that,
+    one_interval,
+    shifted,
+    worked_out,
+)
 from symprob.teaching.explain.moves import Move, Reason, saying
 from symprob.teaching.explain.numerals import over, times, worked_text
 
@@ -73,7 +83,11 @@ def law_in_a_family(context: Context, subject: Term, given: Term) -> Named | Non
     if given != TRUE:
         return None
     if isinstance(subject, Member):
-        return Named(law) if isinstance(law := law_of(context, subject), InfiniteDistribution | Binomial) else None
+        return (
+            Named(law)
+            if isinstance(law := drawn_distribution(context, subject), InfiniteDistribution | Binomial)
+            else None
+        )
     whole, divisor = subject.operands if is_op(subject, "/") else (subject, ONE)
     if not isinstance(whole, Indexed) or is_random(divisor) or not _is_over_a_sample(context, whole):
         return None
@@ -85,7 +99,7 @@ def law_in_a_family(context: Context, subject: Term, given: Term) -> Named | Non
     if divisor == ONE and context.model.kind(first) is Kind.EVENT:
         why = "A count of independent events with the same chance is binomial"
         return Named(Binomial((_size(whole), Prob(first, TRUE))), why, is_linear=True)
-    own = law_of(context, first) if isinstance(first, Member) else None
+    own = drawn_distribution(context, first) if isinstance(first, Member) else None
     if isinstance(own, Normal) and divisor == _size(whole):
         why = "The mean of n independent draws from a normal is normal, with mean μ and standard deviation σ/√n"
         return Named(Normal((own.centre, op("/", own.sd, op("sqrt", divisor))), "sd"), why, is_linear=True)
@@ -143,14 +157,14 @@ def _of_an_extreme(context: Context, event: Term) -> Iterator[Move]:
 
 
 def _all_different(context: Context, whole: Indexed) -> Iterator[Move]:
-    law = law_of(context, whole.body) if isinstance(whole.body, Member) else None
+    law = drawn_distribution(context, whole.body) if isinstance(whole.body, Member) else None
     if not isinstance(law, Uniform) or not _is_over_a_sample(context, whole):
         return
     values, n = shifted(law.last, worked_out(minus(ONE, law.first))), _size(whole)
     line: Term = op("/", op("!", values), op("*", op("!", difference(values, n)), op("^", values, n)))
     top, count = worked_text(values), worked_text(op("^", values, n))
     words = f"There are {count} equally likely lists. For no repeat, the first has {top} choices, the next one fewer,"
-    line = line if holds(context, n, "<=", values) else op("if", op("<=", n, values), line, ZERO)
+    line = line if is_proved_that(context, n, "<=", values) else op("if", op("<=", n, values), line, ZERO)
     yield Move("counting", line, saying(f"{words} and so on."))
 
 
@@ -170,7 +184,7 @@ def by_parity(context: Context, term: Term) -> Iterator[Move]:
             f"exceeds that of an odd one by {worked_text(gap)}, and the two add up to 1."
         )
         rule = "binomial-theorem"
-    elif isinstance(law, NegativeBinomial) and is_whole(context.model, law.successes):
+    elif isinstance(law, NegativeBinomial) and is_plainly_whole(context.model, law.successes):
         is_in_trials = law.reading == "trials"
         one = op("/", op("neg", law.chance) if is_in_trials else law.chance, minus(_TWO, law.chance))
         gap, rule = op("^", one, law.successes), "independence"
@@ -205,7 +219,7 @@ def mean_of_an_extreme(context: Context, term: Term) -> Iterator[Move]:
     """Of the greatest or the least of continuous members, or of a power of it, by its density."""
     match term:
         case Moment("E", (Indexed("max" | "min") as whole,) | (Op("^", (Indexed("max" | "min") as whole, Const())),)):
-            law = law_of(context, whole.body) if isinstance(whole.body, Member) else None
+            law = drawn_distribution(context, whole.body) if isinstance(whole.body, Member) else None
         case _:
             return
     x = DummyVariable(next(each for each in "xtuy" if each not in context.model.names.quantities))

@@ -25,9 +25,9 @@ from symprob.model.terms import (
     walk,
 )
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.number_line import holds, shifted, worked_out
+from symprob.teaching.explain.from_formulas.number_line import is_proved_that, shifted, worked_out
 from symprob.teaching.explain.from_formulas.standardising import READ_OFF
-from symprob.teaching.explain.moves import Move, has_calculus, line_term, quantities, substituted
+from symprob.teaching.explain.moves import Move, has_calculus, line_term, quantities, with_quantities
 from symprob.teaching.explain.numerals import number_term, worked_text
 from symprob.teaching.explain.planner import Planner
 from symprob.teaching.explain.writer import SolutionWriter
@@ -56,7 +56,7 @@ def write_parameters(writer: SolutionWriter, asked: Term) -> None:
     for equation in stated.values():
         measures = [each for each in quantities(equation) if has_probability(each)]
         formulas = {each: _formula(inner, each) for each in measures}
-        left, right = (substituted(side, formulas) for side in equation.operands)
+        left, right = (with_quantities(side, formulas) for side in equation.operands)
         steps = list(_unwound(context, *((left, right) if parameters_in(left) else (right, left))))
         solved.append(steps[-1])
         shown = [worked_text(op("=", *each)) for each in steps if not isinstance(each[0], Param)] or [
@@ -109,7 +109,7 @@ def _branch(context: Context, before: Context, quantity: Term) -> list[Term]:
     pieces = walk(number_term(value)) if value is not None and parameters(value) else ()
     tests = dict.fromkeys(each for piece in pieces if is_op(piece, "if") for each in conjuncts(piece.operands[0]))
     sides = dict.fromkeys(each.operands for each in tests if is_op(each, "<", "<=", ">", ">=", "=", "!="))
-    return [op("<", a, b) for pair in sides for a, b in (pair, pair[::-1]) if holds(context, a, "<", b)]
+    return [op("<", a, b) for pair in sides for a, b in (pair, pair[::-1]) if is_proved_that(context, a, "<", b)]
 
 
 def _unwound(context: Context, left: Term, right: Term) -> Iterator[tuple[Term, Term]]:
@@ -117,7 +117,9 @@ def _unwound(context: Context, left: Term, right: Term) -> Iterator[tuple[Term, 
     yield left, right
     is_shown = True
     while isinstance(left, Op) and not parameters_in(right) and (step := _undone(left, right)):
-        if left.operator == "^" and not holds(context, step[0], "=", step[1]):  # the root may be the negative one
+        if left.operator == "^" and not is_proved_that(
+            context, step[0], "=", step[1]
+        ):  # the root may be the negative one
             break
         is_plain = left.operator in _PLAIN
         if not is_plain and not is_shown:

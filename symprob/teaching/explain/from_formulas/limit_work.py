@@ -26,9 +26,9 @@ from symprob.model.terms import (
 )
 from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.number_line import holds
+from symprob.teaching.explain.from_formulas.number_line import is_proved_that
 from symprob.teaching.explain.moves import Move, Reason, in_turn, operands_of, quantities, saying
-from symprob.teaching.explain.numerals import TooLong, are_equal, formula_term, number_term, times, worked_text
+from symprob.teaching.explain.numerals import TooLong, are_one_number, formula_term, number_term, times, worked_text
 
 _INFINITY = op("oo")
 
@@ -52,7 +52,7 @@ def by_standard_limits(context: Context, term: Term) -> Iterator[Move]:
         found_above = Calculus("limit", dummy, (_INFINITY,), formula_term(for_large_n, {}))
         why = saying(*limits.regrouping, text=f"collect the powers with exponent {dummy.name}")
         first = [Move("given", found_above, Reason("from above")), Move("algebra", shown, why)]
-    if (value := context.value(plain[1])) is not None and are_equal(value, context.fixed(term)):
+    if (value := context.value(plain[1])) is not None and are_one_number(value, context.fixed(term)):
         last = Move("limit", plain[1], limits.reason(plain[0]))
         move = in_turn(*first, last) if formula.free_symbols else last
         yield replace(move, uses=uses)
@@ -181,7 +181,7 @@ class _StandardLimits:
         self.regrouping += [words] * bool(apart)
 
     def _is_small(self, base: Expr) -> bool:
-        return holds(self._context, op("abs", formula_term(base, {})), "<", ONE)
+        return is_proved_that(self._context, op("abs", formula_term(base, {})), "<", ONE)
 
     def _power(self, base: Expr) -> tuple[Term, Term]:
         n = Param(self._n.name)

@@ -43,13 +43,13 @@ from symprob.model.terms import (
 )
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.closure_laws import distribution_of, law_text, regression
-from symprob.teaching.explain.from_formulas.dependence import are_independent
-from symprob.teaching.explain.from_formulas.drawn_terms import law_of, stated_moment
+from symprob.teaching.explain.from_formulas.dependence import are_known_independent
+from symprob.teaching.explain.from_formulas.drawn_terms import drawn_distribution, stated_moment
 from symprob.teaching.explain.from_formulas.family_ways import law_in_a_family
 from symprob.teaching.explain.from_formulas.number_line import (
     Bounds,
-    holds,
-    is_whole,
+    is_plainly_whole,
+    is_proved_that,
     on_the_line,
     one_interval,
     shifted,
@@ -84,7 +84,7 @@ def _law_of(context: Context, subject: Term, given: Term) -> _Law | None:
     law = filled = replace(named.law, arguments=arguments)
     if named.why:
         law = replace(law, arguments=tuple(it if _is_finished(it) else worked_out(it) for it in arguments))
-    if isinstance(law, Bernoulli) or (isinstance(law, Normal) and not holds(context, law.var, ">", ZERO)):
+    if isinstance(law, Bernoulli) or (isinstance(law, Normal) and not is_proved_that(context, law.var, ">", ZERO)):
         return None
     if not named.why:
         return _Law(law, uses, ()) if isinstance(law, Normal | LogNormal) else _Law(named.law, (), ())
@@ -113,7 +113,7 @@ def by_a_formula(context: Context, term: Term) -> Iterator[Move]:
         steps = _continuous_steps(context, law, intervals[0], subject, given)
     elif not intervals[1:]:
         steps = discrete_steps(context, law, intervals[0], lambda part: Prob(part.event(subject), given))
-        if any(isinstance(end, Const) and not is_whole(context.model, end) for end in intervals[0][:2]):
+        if any(isinstance(end, Const) and not is_plainly_whole(context.model, end) for end in intervals[0][:2]):
             whole = results.Prose(f"{worked_text(subject)} takes only whole numbers as values.")
             named = named._replace(shown=(*named.shown, whole))
     elif isinstance(law, Normal) and is_op(term.event, "or"):
@@ -148,7 +148,9 @@ def _counts(context: Context, law: Uniform, part: Bounds, event: str) -> Iterato
     cases = [(high, Const(_count(low, high)))] if high else []
     for least, count in [*cases, (low, fitting), (None, ZERO)]:
         # One short of the range, the count of those that fit comes to 0 by itself.
-        is_lowest = not least or holds(context, last, ">=", shifted(least, Const(-1)) if count == fitting else least)
+        is_lowest = not least or is_proved_that(
+            context, last, ">=", shifted(least, Const(-1)) if count == fitting else least
+        )
         where = [op(">=", last, least)] if least and not is_lowest else []
         where += [op("<", last, above)] if above else []
         share, words = (ONE, "all") if count == size else (ZERO, "none") if count == ZERO else (over(count, size), "")
@@ -163,7 +165,7 @@ def from_a_list(context: Context, term: Term) -> Iterator[Move]:
     """For a variable that has listed values under this condition, and infinitely many under another."""
     if not isinstance(term, Prob) or len(names := mentioned(term.event)) != 1 or quantities(term.event):
         return
-    law = law_of(context, RandomVar(names[0]), term.given)
+    law = drawn_distribution(context, RandomVar(names[0]), term.given)
     if isinstance(law, Listed) and not law.relative and context.model.has_infinitely_many(names[0]):
         truths = [worked_out(replaced(term.event, {RandomVar(names[0]): keys[0]})) for keys, _ in law.outcomes]
         if set(truths) <= {TRUE, FALSE}:
@@ -175,16 +177,18 @@ def _clipped(context: Context, law: NamedDistribution, interval: Bounds) -> Boun
     """Without the bounds that every value meets. None if no value lies in it."""
     (least, most), (low, high) = law.ends(), interval[:2]
     link = "<=" if isinstance(law, Continuous) else "<"
-    if any(a and b and holds(context, a, link, b) for a, b in ((high, least), (most, low), (high, low))):
+    if any(a and b and is_proved_that(context, a, link, b) for a, b in ((high, least), (most, low), (high, low))):
         return None
-    low = None if low and least and holds(context, low, "<=", least) else low
-    return interval._replace(low=low, high=None if high and most and holds(context, most, "<=", high) else high)
+    low = None if low and least and is_proved_that(context, low, "<=", least) else low
+    return interval._replace(
+        low=low, high=None if high and most and is_proved_that(context, most, "<=", high) else high
+    )
 
 
 def _in_range(context: Context, law: NamedDistribution, x: Term, formula: Term, outside: tuple[Term, Term]) -> Term:
     """The formula where x is between the ends, and what stands below and above them if x may be there."""
     for end, link, instead in reversed(list(zip(law.ends(), ("<", ">"), outside, strict=True))):
-        if end and not holds(context, end, f"{link}=", x):
+        if end and not is_proved_that(context, end, f"{link}=", x):
             formula = op("if", op(link, x, end), instead, formula)
     return formula
 
@@ -198,7 +202,9 @@ def _all_or_nothing(context: Context, law: NamedDistribution, asked: Bounds, par
         return []
     least, most = (end and worked_text(end) for end in law.ends())
     extent = f"the values run from {least} to {most}" if least and most else f"the values start at {least}"
-    is_between = asked.low and asked.high and holds(context, asked.high, "<=", asked.low) and not asked.is_a_point
+    is_between = (
+        asked.low and asked.high and is_proved_that(context, asked.high, "<=", asked.low) and not asked.is_a_point
+    )
     why = extent if least and not is_between else "every value fits" if part else "no value fits"
     return [Move("cdf", ONE if part else ZERO, Reason(why))]
 
@@ -213,7 +219,7 @@ def _continuous_steps(context: Context, law: Continuous, interval: Bounds, subje
     is_within = _is_within(context, law, low, high)
     if isinstance(law, Normal):
         return normal_steps(context, law, [part], subject, given)
-    if isinstance(law, LogNormal) and all(holds(context, each, ">", ZERO) for each in (low, high) if each):
+    if isinstance(law, LogNormal) and all(is_proved_that(context, each, ">", ZERO) for each in (low, high) if each):
         logs = part._replace(low=low and op("log", low), high=high and op("log", high))
         step = Move("event-logic", Prob(logs.event(op("log", subject)), given), Reason("its log is normal"))
         return [step, *normal_steps(context, Normal(law.arguments, law.reading), [logs], op("log", subject), given)]
@@ -329,11 +335,11 @@ def at_a_point(context: Context, term: Term) -> Iterator[Move]:
         case Moment("density", (Op("=", (subject, x)),), given) if named := _law_of(context, subject, given):
             if isinstance(law := named.law, Continuous):
                 formula: Term = op("if", law.covers(x), law.density(x), ZERO)
-                if all(holds(context, *_sides(each)) for each in conjuncts(law.covers(x))):
+                if all(is_proved_that(context, *_sides(each)) for each in conjuncts(law.covers(x))):
                     formula = law.density(x)
                 yield named.move([Move("density", without_ones(formula), Reason(f"the {law.title} formula"))])
         case Moment("quantile", (subject, level), given) if named := _law_of(context, subject, given):
-            is_inside = holds(context, ZERO, "<", level) and holds(context, level, "<", ONE)
+            is_inside = is_proved_that(context, ZERO, "<", level) and is_proved_that(context, level, "<", ONE)
             if is_inside and isinstance(named.law, Continuous) and (found := named.law.quantile(level)):
                 reason = Reason("solving that equation", (_at_the_level(context, named.law, level),))
                 yield named.move([Move("quantile", found.term, reason)])
@@ -366,7 +372,7 @@ def _at_the_level(context: Context, law: Continuous, level: Term) -> results.Pro
 def discrete_quantile(context: Context, term: Term) -> Iterator[Move]:
     """The first whole number at which the CDF reaches the level."""
     match term:
-        case Moment("quantile", (subject, level), given) if is_whole(context.model, subject):
+        case Moment("quantile", (subject, level), given) if is_plainly_whole(context.model, subject):
             if is_rational(value := context.value(term)):
                 below, at = (Prob(op("<=", subject, Const(value - step)), given) for step in (1, 0))
                 said = f"So {worked_text(below)} < {worked_text(level)}, and {worked_text(op('>=', at, level))}."
@@ -407,7 +413,7 @@ def without_memory(context: Context, term: Term) -> Iterator[Move]:
     if not named or named.why or not isinstance(law := named.law, InfiniteDistribution) or not law.has_no_memory:
         return
     start, least = past if isinstance(law, Continuous) else past.in_whole_numbers(context), law.ends()[0]
-    if not start or start.high or not start.low or not least or not holds(context, start.low, ">", least):
+    if not start or start.high or not start.low or not least or not is_proved_that(context, start.low, ">", least):
         return
     waited = shifted(start.low, op("neg", least))
     reason = Reason(f"the {law.title} has no memory")
@@ -418,7 +424,7 @@ def without_memory(context: Context, term: Term) -> Iterator[Move]:
             yield Move("variance", Moment("Var", (subject,), TRUE), reason)
         case Prob(event) if (asked := one_interval(context, event)) and asked[0] == subject:
             ends = asked[1][:2]
-            if all(holds(context, each, ">=", start.low) for each in ends if each):
+            if all(is_proved_that(context, each, ">=", start.low) for each in ends if each):
                 low, high = (each and _after(context, each, waited) for each in ends)
                 yield Move("given", Prob(asked[1]._replace(low=low, high=high).event(subject), TRUE), reason)
 
@@ -456,6 +462,6 @@ def in_a_race(context: Context, term: Term) -> Iterator[Move]:
     waits = list(dict.fromkeys(waits))
     laws = [distribution_of(context.model, each) for each in waits]
     rates = [each.law.rate for each in laws if each and not each.why and isinstance(each.law, Exponential)]
-    if len(rates) == len(waits) and are_independent(context.model, waits, TRUE):
+    if len(rates) == len(waits) and are_known_independent(context.model, waits, TRUE):
         law = "Of independent exponential waits, each ends first with probability its rate over the sum of the rates."
         yield Move("given", op("/", rates[0], op("+", *rates)), saying(law, text="a race of exponentials"))

@@ -11,7 +11,14 @@ from symprob.model.infinite_distributions import Normal
 from symprob.model.terms import ZERO, Param, Term, as_number, minus, op
 from symprob.phrases import with_and
 from symprob.teaching.explain.moves import display
-from symprob.teaching.explain.numerals import are_equal, formula_term, formula_text, spelled_like, squared, worked_text
+from symprob.teaching.explain.numerals import (
+    are_one_number,
+    formula_term,
+    spelled_like,
+    squared,
+    worked_formula,
+    worked_text,
+)
 from symprob.teaching.explain.writer import SolutionWriter
 
 _MOST_LISTED = 20
@@ -32,7 +39,7 @@ def write_normal_estimates(
         return False
     mean = Add(*data) / n if centre in best else centre
     squares = [(each - mean) ** 2 for each in data]
-    if not are_equal(best.get(centre, mean), mean) or (spread and variance.subs(best) != Add(*squares) / n):
+    if not are_one_number(best.get(centre, mean), mean) or (spread and variance.subs(best) != Add(*squares) / n):
         return False
 
     def say(opening: str, line: str) -> None:
@@ -41,13 +48,13 @@ def write_normal_estimates(
     def said(number: Expr) -> str:
         return worked_text(spelled_like(op("+", *values), number))
 
-    m, v, twice = map(formula_text, (centre, variance, 2 * variance))
+    m, v, twice = map(worked_formula, (centre, variance, 2 * variance))
     twice, point = twice if twice.isdigit() else f"({twice})", formula_term(centre, {})
-    slope = {it: f"∂ℓ/∂{formula_text(it)}" if len(best) > 1 else f"ℓ'({formula_text(it)})" for it in best}
+    slope = {it: f"∂ℓ/∂{worked_formula(it)}" if len(best) > 1 else f"ℓ'({worked_formula(it)})" for it in best}
     logs = -n * log(spread) / (2 if spread == variance else 1) if spread else None
-    density = f"f(x) = e^(-{_deviation(_X, point)} / {twice}) / √({formula_text(2 * pi * variance)})"
+    density = f"f(x) = e^(-{_deviation(_X, point)} / {twice}) / √({worked_formula(2 * pi * variance)})"
     say("One observation x has the normal density", density)
-    start = f"ℓ({', '.join(map(formula_text, best))}) = {f'{formula_text(logs)} - ' if spread else '-'}"
+    start = f"ℓ({', '.join(map(worked_formula, best))}) = {f'{worked_formula(logs)} - ' if spread else '-'}"
     say(
         f"The likelihood is the product of f(x_i) over the {n} independent observations. Its logarithm is",
         f"{start}Σ {_deviation(_MEMBER, point)} / {twice} + constant",
@@ -58,13 +65,13 @@ def write_normal_estimates(
         say("This falls from positive to negative, and is 0 at the sample mean:", line)
     if spread:
         total = f"Σ {_deviation(_MEMBER, spelled_like(op('+', *values), mean))}"
-        below = formula_text(2 * spread**2 if spread == variance else spread**3)
+        below = worked_formula(2 * spread**2 if spread == variance else spread**3)
         opening = f"With {m} = {said(mean)}, differentiate" if centre in best else "Differentiate"
-        line = f"{slope[spread]} = {formula_text(derivative(logs, spread))} + {total} / ({below})"
-        say(f"{opening} in {formula_text(spread)}:", line)
+        line = f"{slope[spread]} = {worked_formula(derivative(logs, spread))} + {total} / ({below})"
+        say(f"{opening} in {worked_formula(spread)}:", line)
         line = f"{v} = {total} / {n} = ({' + '.join(map(said, squares))}) / {n} = {said(Add(*squares) / n)}"
         say("This goes from positive to negative, and is 0 at the mean squared deviation:", line)
-    found = with_and([f"{formula_text(each)} = {said(its)}" for each, its in best.items()])
+    found = with_and([f"{worked_formula(each)} = {said(its)}" for each, its in best.items()])
     writer.conclude(f"So the maximum likelihood estimate is {found}.")
     return True
 

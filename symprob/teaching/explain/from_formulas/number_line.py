@@ -29,7 +29,7 @@ from symprob.model.terms import (
 from symprob.model.whole_terms import is_whole_by_form
 from symprob.teaching.check.thresholds import Threshold, as_threshold
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import quantities, substituted
+from symprob.teaching.explain.moves import quantities, with_quantities
 from symprob.teaching.explain.numerals import as_decimal, number_term, spelled_like
 
 _MOST_BOUNDS = 12
@@ -61,7 +61,7 @@ class Bounds(NamedTuple):
         """From its first whole number to its last. None if a bound is a formula that may not be whole."""
         ends: list[Term | None] = []
         for end, is_in, inwards in ((self.low, self.has_low, 1), (self.high, self.has_high, -1)):
-            if end and is_whole(context.model, end):
+            if end and is_plainly_whole(context.model, end):
                 ends.append(end if is_in else shifted(end, Const(inwards)))
             elif end:
                 rounded = op("ceil" if (inwards > 0) == is_in else "floor", end)
@@ -73,7 +73,7 @@ class Bounds(NamedTuple):
         return Bounds(ends[0], ends[1])
 
 
-def is_whole(model: FactBase, term: Term) -> bool:
+def is_plainly_whole(model: FactBase, term: Term) -> bool:
     """Whether the form of a term shows it to be whole, where a symbol has the values of its variable."""
     return is_whole_by_form(model, replaced(term, {each: RandomVar(each.variable) for each in free_symbols(term)}))
 
@@ -101,7 +101,7 @@ def with_numbers(context: Context, *terms: Term) -> tuple[Terms, Terms]:
     """The terms with the value of each quantity in them, and those quantities."""
     used = [each for term in terms for each in quantities(term) if not context.is_a_symbol(each)]
     numbers = {each: in_decimals(context.fixed(each)) for each in used}
-    return tuple(substituted(term, numbers) for term in terms), tuple(numbers)
+    return tuple(with_quantities(term, numbers) for term in terms), tuple(numbers)
 
 
 def in_decimals(number: Scalar) -> Term:
@@ -123,7 +123,7 @@ def shifted(term: Term, by: Term) -> Term:
     return op("+", *rest) if rest[1:] else rest[0]
 
 
-def holds(context: Context, left: Term, link: str, right: Term) -> bool:
+def is_proved_that(context: Context, left: Term, link: str, right: Term) -> bool:
     """Whether the comparison of quantities is proved, for every value of the parameters that the facts allow."""
     if left == right:
         return link in ("=", "<=", ">=")
@@ -155,7 +155,7 @@ def on_the_line(context: Context, event: Term) -> tuple[Term, list[Bounds]] | No
 
     def order(a: Term, b: Term) -> int:
         for link, sign in (("<", -1), (">", 1), ("=", 0)):
-            if holds(context, a, link, b):
+            if is_proved_that(context, a, link, b):
                 return sign
         raise _Unordered
 

@@ -40,7 +40,7 @@ from symprob.model.terms import (
 from symprob.phrases import counted
 from symprob.render.decimals import decimal_of
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.number_line import holds
+from symprob.teaching.explain.from_formulas.number_line import is_proved_that
 from symprob.teaching.explain.moves import Move, Reason, in_turn, quantities, saying, with_a_chain
 from symprob.teaching.explain.numerals import TooLong, formula_term, number_term, over, spelled_like, worked_text
 
@@ -135,9 +135,9 @@ class _SearchInN:
 
     def _is_positive(self, formula: Expr) -> bool:
         low = self._term.ranges[0].low
-        if formula.is_Symbol and holds(self._context, low, ">", ZERO):
+        if formula.is_Symbol and is_proved_that(self._context, low, ">", ZERO):
             return True
-        return holds(self._context, formula_term(formula, {}), ">", ZERO)
+        return is_proved_that(self._context, formula_term(formula, {}), ">", ZERO)
 
     def tried(self, low: int, best: int) -> Move | None:
         """The two values at which the condition changes, if the formula is monotone; and else all that must fail."""

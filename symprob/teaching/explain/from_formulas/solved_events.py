@@ -33,7 +33,7 @@ from symprob.model.variables import Kind
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.closure_laws import distribution_of, ranked
 from symprob.teaching.explain.from_formulas.family_ways import law_in_a_family
-from symprob.teaching.explain.from_formulas.number_line import holds, is_whole, shifted, worked_out
+from symprob.teaching.explain.from_formulas.number_line import is_plainly_whole, is_proved_that, shifted, worked_out
 from symprob.teaching.explain.numerals import number_term
 
 
@@ -93,7 +93,7 @@ class EventSolver:
         return event
 
     def _holds(self, left: Term, link: str, right: Term) -> bool:
-        return holds(self._context, left, link, right)
+        return is_proved_that(self._context, left, link, right)
 
     def _comparison(self, event: Term, left: Term, link: str, right: Term) -> Term | None:
         if not is_random(left):
@@ -180,7 +180,7 @@ class EventSolver:
                 return self._bound(inner, link, op("^", op("e"), bound))
             case Op("sqrt", (inner,)) if self._is_positive(bound):
                 return self._bound(inner, link, op("^", bound, Const(2)))
-            case Op("floor" | "ceil" as rounding, (inner,)) if is_whole(self.model, bound):
+            case Op("floor" | "ceil" as rounding, (inner,)) if is_plainly_whole(self.model, bound):
                 return self._rounded(rounding, inner, link, bound)
             case Op("min" | "max" as extreme, parts) if not all(map(is_random, parts)):
                 if link == "=":

@@ -7,7 +7,7 @@ from symprob.model.infinite_distributions import Normal
 from symprob.model.terms import ONE, TRUE, ZERO, Const, Op, Prob, Term, joined, minus, op, parameters_in
 from symprob.render.decimals import decimal_of
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.number_line import Bounds, holds, in_decimals, union_of, worked_out
+from symprob.teaching.explain.from_formulas.number_line import Bounds, in_decimals, is_proved_that, union_of, worked_out
 from symprob.teaching.explain.moves import Move, Reason
 from symprob.teaching.explain.numerals import number_term
 
@@ -44,7 +44,7 @@ def normal_steps(
 
 def _sd(context: Context, law: Normal) -> Term:
     match law.spread:
-        case Op("^", (root, Const(2))) if law.reading == "var" and holds(context, root, ">", ZERO):
+        case Op("^", (root, Const(2))) if law.reading == "var" and is_proved_that(context, root, ">", ZERO):
             return root
     if law.reading == "sd":
         return law.sd

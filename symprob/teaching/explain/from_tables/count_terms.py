@@ -21,7 +21,7 @@ from symprob.model.terms import (
 )
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, operands_of
-from symprob.teaching.explain.numerals import as_fraction, over, spelled_like, times
+from symprob.teaching.explain.numerals import fraction_value, over, spelled_like, times
 
 _MOST_WRITTEN = 7  # terms of a sum that alternates
 _LARGEST_FACTORIAL = 1_000
@@ -61,7 +61,7 @@ def _factorials(*sizes: int) -> Term:
 
 
 def _worked_out(term: Term) -> Term:
-    number = None if isinstance(term, Const) else as_fraction(term)
+    number = None if isinstance(term, Const) else fraction_value(term)
     return fold(term, {}) if number is None else spelled_like(term, number)
 
 
@@ -75,7 +75,7 @@ def _ratio(top: Term, bottom: Term) -> Term | None:
     for product, by_exponent in zip((top, bottom), bases, strict=True):
         for factor in operands_of("*", product):
             base, exponent = factor.operands if is_op(factor, "^") else (factor, ONE)
-            if (number := as_fraction(base)) is None:
+            if (number := fraction_value(base)) is None:
                 return None
             by_exponent[exponent] = by_exponent.get(exponent, 1) * number
     above, below = bases
@@ -88,13 +88,15 @@ def _ratio(top: Term, bottom: Term) -> Term | None:
 def _with_counts_worked(line: Term) -> Term:
     """The line with a number for the top and the bottom of each quotient of counts, where those are short."""
     if is_op(line, "/") and has_op(line, "C", "perm"):
-        counts = [int(each) for each in map(as_fraction, line.operands) if each is not None and each.denominator == 1]
+        counts = [
+            int(each) for each in map(fraction_value, line.operands) if each is not None and each.denominator == 1
+        ]
         if len(counts) == 2 and max(counts) < _LONGEST_COUNT:
             return over(*counts)
     return with_children(line, _with_counts_worked) if isinstance(line, Op) else line
 
 
-def choose(size: int | Fraction, count: int) -> Term:
+def choose_term(size: int | Fraction, count: int) -> Term:
     return op("C", Const(int(size)), Const(count))
 
 

@@ -31,10 +31,10 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_tables.count_terms import choose
+from symprob.teaching.explain.from_tables.count_terms import choose_term
 from symprob.teaching.explain.givens import assignment
 from symprob.teaching.explain.moves import Move, Reason, saying
-from symprob.teaching.explain.numerals import is_in_decimals, over, power, times
+from symprob.teaching.explain.numerals import is_in_decimals, over, power_term, times
 
 _MOST_IN_ORDER = 8
 
@@ -69,9 +69,9 @@ class DrawnSample:
         """How many equally likely outcomes there are, for an urn or even chances, and the sentence that says so."""
         size = len(self.names)
         if self.from_urn:
-            ways = choose(self.total, size)
+            ways = choose_term(self.total, size)
             return ways, f"The {text_of(ways)} ways to choose {size} of the {self.total} are equally likely."
-        ways = power(Const(len(self.weights)), size)
+        ways = power_term(Const(len(self.weights)), size)
         return ways, f"The {text_of(ways)} ordered outcomes are equally likely."
 
 
@@ -112,13 +112,13 @@ def in_increasing_order(context: Context, term: Prob) -> Iterator[Move]:
     if not sample.from_urn:
         whole, opening = sample.outcomes()
         why = f"Each set of {size} different values can be put in this order in just one way."
-        yield Move("counting", over(choose(kinds, size), whole), saying(opening, why))
+        yield Move("counting", over(choose_term(kinds, size), whole), saying(opening, why))
     elif sample.total == kinds:
         why = f"Whichever {size} values are drawn, their {size}! orders are equally likely, and one of them fits."
         yield Move("counting", over(1, op("!", Const(size))), saying(why))
 
 
-def by_symmetry(context: Context, term: Prob) -> Iterator[Move]:
+def by_swapping_draws(context: Context, term: Prob) -> Iterator[Move]:
     """One draw beats another as often as it loses to it."""
     sample, sides = sample_of(context, term.event, term.given), children(without_lets(context.model, term.event))
     if sample and len(sample.names) == 2 and is_op(term.event, "<", ">"):

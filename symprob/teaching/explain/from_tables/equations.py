@@ -48,7 +48,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.teaching import laws
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_tables.on_networks import Walker, by
+from symprob.teaching.explain.from_tables.on_networks import Walker, plainest_move
 from symprob.teaching.explain.from_tables.overlaps import by_inclusion_and_exclusion
 from symprob.teaching.explain.givens import assignment
 from symprob.teaching.explain.moves import (
@@ -60,11 +60,11 @@ from symprob.teaching.explain.moves import (
     chain_of,
     quantities,
     saying,
-    substituted,
+    with_quantities,
 )
 from symprob.teaching.explain.numerals import (
     TooLong,
-    are_equal,
+    are_one_number,
     as_decimal,
     formula_term,
     is_in_decimals,
@@ -296,7 +296,7 @@ class _Unknowns:
                 yield from self._last_of_its_row(term, *next(iter(event.items())))
                 return
         if term.given != TRUE:
-            yield by(laws.definition, term)
+            yield plainest_move(laws.definition, term)
             return
         yield from self._independent_parts(term)
         expanded = by_inclusion_and_exclusion(self._context, term, _rule_for(term.event), Reason())
@@ -374,7 +374,7 @@ class Equations:
             self._system.solve_for(goal, value)
         except TooLong:
             return self._by_combining(term, lines, value)
-        if not are_equal(goal.left, self._symbols.formula(number_term(value))):
+        if not are_one_number(goal.left, self._symbols.formula(number_term(value))):
             raise TooLong
         solutions = _in_order(goal)
         shown = [part for solution in solutions for part in solution.equation.shown]
@@ -515,7 +515,7 @@ class Equations:
         if len(coefficients) != 3:
             return "Only one root fits the facts:"
         other = sympy.expand(-coefficients[1] / coefficients[0] - solution.formula)
-        if are_equal(other, solution.formula):
+        if are_one_number(other, solution.formula):
             return "So"
         meaning = symbols.meanings[unknown]
         said = f"The root {f'{worked_text(meaning)} = ' if isinstance(meaning, Param) else ''}{symbols.text(other)}"
@@ -535,7 +535,7 @@ class Equations:
     def _put_in(self, line: Term, solutions: list[_Solution]) -> Iterator[WorkingLine]:
         found = {each.unknown: self._symbols.term(each.formula) for each in solutions}
         while known := [term for term in quantities(line) if self._symbols.formula(term) in found]:
-            line = substituted(line, {term: found[self._symbols.formula(term)] for term in known})
+            line = with_quantities(line, {term: found[self._symbols.formula(term)] for term in known})
             yield WorkingLine(line, uses_earlier=True)
 
 

@@ -40,10 +40,10 @@ from symprob.model.terms import (
 from symprob.model.variables import label
 from symprob.phrases import counted, with_and
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_tables.count_terms import alternating, choose, ways_to_choose
+from symprob.teaching.explain.from_tables.count_terms import alternating, choose_term, ways_to_choose
 from symprob.teaching.explain.from_tables.drawn_samples import DrawnSample, sample_of
 from symprob.teaching.explain.moves import Move, saying
-from symprob.teaching.explain.numerals import as_decimal, over, power, times, worked_text
+from symprob.teaching.explain.numerals import as_decimal, over, power_term, times, worked_text
 from symprob.teaching.explain.reasons import named
 
 Hand: TypeAlias = tuple[int, ...]  # the kind of each draw, in order of kind
@@ -178,7 +178,7 @@ def _fitting(sample: DrawnSample, event: Term, outcomes: Iterable[Sequence[Value
 def _orders(counts: Sequence[int]) -> Term:
     """How many orders there are of things that are alike in groups of these sizes."""
     if len(counts) < 3:
-        return choose(sum(counts), counts[0]) if counts[1:] else ONE
+        return choose_term(sum(counts), counts[0]) if counts[1:] else ONE
     whole, *repeats = (op("!", Const(each)) for each in (sum(counts), *(count for count in counts if count > 1)))
     return over(whole, times(*repeats)) if repeats else whole
 
@@ -222,7 +222,7 @@ def so_many_values(context: Context, sample: DrawnSample, count: int, noun: str)
     def within(values: Term) -> Term:
         if sample.from_urn:
             return op("C", fold(times(Const(copies), values), {}), Const(size))
-        return power(values, size)
+        return power_term(values, size)
 
     def missing(j: Term) -> Term:
         return times(ways_to_choose(Const(count), j), within(difference(Const(count), j)))
@@ -257,9 +257,9 @@ def _with_pattern(sample: DrawnSample, pattern: Pattern, noun: str) -> tuple[Ter
     factors, steps = list[Term](), list[str]()
     for count, many in Counter(pattern).items():
         which = f"{many} of the {'other ' if steps else ''}{counted(left, noun)}"
-        factors.append(choose(left, many) if sample.from_urn or many > 1 else Const(left))
+        factors.append(choose_term(left, many) if sample.from_urn or many > 1 else Const(left))
         if sample.from_urn:
-            factors.append(power(choose(copies, count), many))
+            factors.append(power_term(choose_term(copies, count), many))
             items = counted(copies, "item" if noun == "value" else "card")
             steps.append(f"{which} and {count} of {f'the {items} of each' if many > 1 else f'its {items}'}")
         else:
@@ -338,10 +338,10 @@ def _with_kinds(sample: DrawnSample, weights: Sequence[Fraction], hand: Hand) ->
     """For an urn, how many hands have these kinds; for separate draws, their probability."""
     counts = Counter(hand)
     if sample.from_urn:
-        factors = [choose(weights[at], count) for at, count in counts.items()]
-        return power(factors[0], len(factors)) if len(set(factors)) == 1 and factors[3:] else times(*factors)
+        factors = [choose_term(weights[at], count) for at, count in counts.items()]
+        return power_term(factors[0], len(factors)) if len(set(factors)) == 1 and factors[3:] else times(*factors)
     chances = (as_decimal(weights[at]) if sample.in_decimals else Const(weights[at]) for at in counts)
-    return times(_orders(list(counts.values())), *map(power, chances, counts.values()))
+    return times(_orders(list(counts.values())), *map(power_term, chances, counts.values()))
 
 
 def _hand(kinds: Sequence[Sequence[Value]], hand: Hand) -> str:

@@ -40,14 +40,14 @@ from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.givens import assignment
 from symprob.teaching.explain.moves import Move, Reason, operands_of
-from symprob.teaching.explain.numerals import power
+from symprob.teaching.explain.numerals import power_term
 
 _LARGEST_DEFINITION = 200  # terms, past which it is not written out again
 _LEAST_POWER = 3  # two equal factors are written out
 _MOST_CASES = 8
 
 
-def sources(context: Context, term: Term, known: Collection[str] = ()) -> list[str]:
+def source_variables(context: Context, term: Term, known: Collection[str] = ()) -> list[str]:
     """The variables that the term rests on, with those above them or drawn with them, short of the known ones."""
     model, found = context.model, dict[str, None]()
     pending = model.bases(mentioned(term))
@@ -67,9 +67,9 @@ def groups_by_the_tables(context: Context, parts: Sequence[Term], given: Term) -
         return [list(parts)]
     joining, first_with = Groups[int](), dict[str, int]()
     for at, part in enumerate(parts):
-        joining.join([at, *(first_with.setdefault(name, at) for name in sources(context, part, known))])
+        joining.join([at, *(first_with.setdefault(name, at) for name in source_variables(context, part, known))])
     groups = [[parts[at] for at in places] for places in sorted(map(sorted, joining.all()))]
-    if context.has_tables(Op("and", (*parts, given))) and known.keys() >= set(sources(context, given)):
+    if context.has_tables(Op("and", (*parts, given))) and known.keys() >= set(source_variables(context, given)):
         return groups
     names = [tuple(model.bases(mentioned(*group))) for group in groups]
     halves = ((names[at], sum(names[at + 1 :], ()), tuple(known)) for at in range(len(names) - 1))
@@ -81,7 +81,7 @@ def are_separate(context: Context, parts: Sequence[Term], given: Term) -> bool:
     return len(groups_by_the_tables(context, parts, given)) == len(parts)
 
 
-def among(subject: Term, chosen: Sequence[Value], values: Sequence[Value]) -> Term:
+def membership_event(subject: Term, chosen: Sequence[Value], values: Sequence[Value]) -> Term:
     """The plainest event that the subject takes one of the chosen values, of all those that it may."""
     if len(chosen) == len(values):
         return TRUE
@@ -108,7 +108,7 @@ def _product(context: Context, factors: Sequence[Term]) -> Term:
         alike.setdefault((_shape(factor), context.value(factor)), []).append(factor)
     if all(len(each) < _LEAST_POWER for each in alike.values()):
         return Op("*", tuple(factors))
-    return joined("*", (power(each[0], len(each)) for each in alike.values()), ONE)
+    return joined("*", (power_term(each[0], len(each)) for each in alike.values()), ONE)
 
 
 def as_a_product(context: Context, term: Prob) -> Iterator[Move]:

@@ -10,7 +10,7 @@ from symprob.budget import Price
 from symprob.model.events import de_morgan, negation
 from symprob.model.terms import LOGIC, Op, Prob, RandomVar, Term, conjuncts, is_op, mentioned, taking, walk
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import Move, Reason, Route, WorkingLine, operands_of, solved_for, written_out
+from symprob.teaching.explain.moves import Move, Reason, Route, WorkingLine, operands_of, solved_for, unrolled_sums
 from symprob.teaching.explain.reasons import happens_or_not, named
 from symprob.teaching.laws import Setting, cases_for, probabilities_in, rewrites, setting_of
 
@@ -132,7 +132,7 @@ class LawSearch:
             if reason := self._reasons.for_claim(rewrite.assumes):
                 yield Move(
                     rewrite.rule,
-                    written_out(self._givens.model, rewrite.result),
+                    unrolled_sums(self._givens.model, rewrite.result),
                     reason,
                     before * (rewrite.rule != "complement"),
                 )

@@ -11,7 +11,7 @@ from symprob.model.worked_lines import Worked
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.number_sources import counts_of, entries, sources
 from symprob.teaching.explain.from_tables.summaries import factor_names
-from symprob.teaching.explain.long_numbers import is_long, with_short_numbers
+from symprob.teaching.explain.long_numbers import is_long_number, with_short_numbers
 from symprob.teaching.explain.moves import abridged, line_term, lines_in, with_lines
 
 _LONGEST_EVIDENCE = 28  # characters, past which it gets a name
@@ -86,7 +86,7 @@ def _in_decimals(chain: results.Chain, is_a_step: bool) -> results.Chain:
     """The chain with decimals for the fractions that it takes from above, and for its result if that is only a step."""
 
     def rounded(line: results.WorkLine) -> results.WorkLine:
-        short = with_short_numbers(line_term(line), lambda it: is_long(it) or _denominator(it) > 1)
+        short = with_short_numbers(line_term(line), lambda it: is_long_number(it) or _denominator(it) > 1)
         return replace(line, rounded=Worked(short)) if short else line
 
     *lines, last = (rounded(line) if line.uses_earlier else line for line in chain.lines)

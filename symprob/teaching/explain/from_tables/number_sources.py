@@ -13,7 +13,7 @@ from symprob.phrases import with_and
 from symprob.render.notes import tabulated
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.givens import ROUNDING, Observed, added_up, assignment, file_row
-from symprob.teaching.explain.moves import Move, Reason, quantities, substituted
+from symprob.teaching.explain.moves import Move, Reason, quantities, with_quantities
 from symprob.teaching.explain.numerals import as_decimal, number_term, over, worked_text
 from symprob.teaching.explain.reasons import named
 
@@ -39,7 +39,7 @@ def with_its_total(context: Context, move: Move) -> Move:
     if move.rule != "counting" or not is_op(move.result, "/") or not blanks or any(map(context.is_a_symbol, blanks)):
         return move
     numbers = {each: number_term(context.fixed(each)) for each in blanks}
-    top, bottom = (substituted(side, numbers) for side in move.result.operands)
+    top, bottom = (with_quantities(side, numbers) for side in move.result.operands)
     if not is_op(bottom, "+"):
         return move
     total = fold(bottom, {})

@@ -46,7 +46,7 @@ _MOST_CASES = 12
 _FEW_CASES = 3  # which are all shown, also those that add nothing
 
 
-def by(law: Law, term: Prob) -> Move:
+def plainest_move(law: Law, term: Prob) -> Move:
     """The move that applies the law in its plainest form."""
     return Move.of(next(law(term, Setting())))
 
@@ -72,7 +72,7 @@ class Walker:
         yield from self._fewer_conditions(term, event, given)
         seen = tuple(part for part in conjuncts(term.given) if not self._above(mentioned(part)).isdisjoint(event))
         if self._shares_a_table(event, given):
-            yield by(laws.definition, term)
+            yield plainest_move(laws.definition, term)
         elif seen:
             yield self._backwards(term, event, seen)
         elif len(event) > 1:
@@ -181,7 +181,7 @@ def table_moves(context: Context, walker: Walker, term: Prob) -> Iterator[Move]:
     yield from _respelled(context, term)
     with suppress(Underdetermined):
         if term.given != TRUE and OutcomeCounter(context, term).total():
-            yield by(laws.definition, term)
+            yield plainest_move(laws.definition, term)
     is_small = len(context.engine.ancestors(mentioned(term))) <= limits.current().max_work
     if is_small and _tables_named(context, term):
         yield from walker.moves(term)
@@ -189,7 +189,7 @@ def table_moves(context: Context, walker: Walker, term: Prob) -> Iterator[Move]:
     with suppress(Underdetermined):
         yield from over_values(context, term)
     if term.given != TRUE:
-        yield by(laws.definition, term)
+        yield plainest_move(laws.definition, term)
         return
     yield from longer_routes(context, term)
     with suppress(Underdetermined):
@@ -209,7 +209,7 @@ def _respelled(context: Context, term: Prob) -> Iterator[Move]:
         yield Move("event-logic", unfolded, Reason(f"the definition of {named(lets)}") if lets else NO_REASON)
     opposite = context.givens.look_up(Prob(de_morgan(term.event), term.given))
     if opposite and opposite.rule == "given":
-        yield by(laws.complement, term)
+        yield plainest_move(laws.complement, term)
 
 
 def _for_a_union(context: Context, term: Prob) -> Iterator[Move]:

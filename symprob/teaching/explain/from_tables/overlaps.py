@@ -30,7 +30,7 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 from symprob.teaching import laws
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_tables.on_networks import by
+from symprob.teaching.explain.from_tables.on_networks import plainest_move
 from symprob.teaching.explain.moves import Move, Reason, in_turn
 from symprob.teaching.explain.numerals import worked_text
 
@@ -46,7 +46,7 @@ def by_an_overlap(context: Context, term: Prob) -> Iterator[Move]:
     forms = [term.event, term.given, _as_an_intersection(context, both)]
     meaning = context.givens.meanings.of
     if shorter := next((each for each in forms if each != TRUE and meaning(each) == meaning(both)), None):
-        definition = by(laws.definition, term)
+        definition = plainest_move(laws.definition, term)
         result = op("/", Prob(shorter, TRUE), Prob(term.given, TRUE))
         yield in_turn(definition, Move("event-logic", result))
 

@@ -43,9 +43,9 @@ from symprob.teaching.explain.from_formulas.book_forms import in_book_form
 from symprob.teaching.explain.from_tables.number_sources import counts_of, having
 from symprob.teaching.explain.givens import assignment
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, chain_of, line_term
-from symprob.teaching.explain.numerals import are_equal, as_decimal, number_term, over, worked_text
+from symprob.teaching.explain.numerals import are_one_number, as_decimal, number_term, over, worked_text
 from symprob.teaching.explain.reasons import named
-from symprob.teaching.explain.writer import SolutionWriter, attempt, write_chains, write_rows
+from symprob.teaching.explain.writer import SolutionWriter, work_in_one_form, write_chains, write_rows
 
 About: TypeAlias = Callable[[Term], Engine]  # the facts that bear on a term
 
@@ -101,7 +101,7 @@ def _write_formula(writer: SolutionWriter, symbols: Sequence[ValueSymbol], score
         context = Context(about(general), general)
     except (ModelError, Undecided):
         return False
-    work = attempt(context, False, lambda its: its.solve(general))
+    work = work_in_one_form(context, False, lambda its: its.solve(general))
     if not work or not work.is_derivation or not isinstance(last := work.parts[-1], results.Chain):
         return False
     formula, at_each = line_term(last.lines[-1]), list[results.WorkPart]()
@@ -109,7 +109,7 @@ def _write_formula(writer: SolutionWriter, symbols: Sequence[ValueSymbol], score
     for values in settings:
         numbers = {letters[symbol]: Const(value) for symbol, value in values.items()}
         line, value = replaced(formula, numbers), writer.context.value(with_values(score, values))
-        if value is None or (found := writer.context.value(line)) is None or not are_equal(found, value):
+        if value is None or (found := writer.context.value(line)) is None or not are_one_number(found, value):
             return False
         setting = with_and([worked_text(op("=", *each)) for each in numbers.items()])
         at_each += [results.Prose(f"For {setting}:"), *chain_of(line, [WorkingLine(number_term(value))], tidied(value))]

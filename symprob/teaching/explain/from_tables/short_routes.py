@@ -37,18 +37,18 @@ from symprob.render.decimals import decimal_of
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.counting import OutcomeCounter
 from symprob.teaching.explain.from_tables.drawn_samples import (
-    by_symmetry,
+    by_swapping_draws,
     in_increasing_order,
     one_draw_at_a_time,
     with_one_draw_fixed,
 )
 from symprob.teaching.explain.from_tables.hands import by_hands
 from symprob.teaching.explain.from_tables.independent_parts import (
-    among,
     are_separate,
     as_a_product,
     at_least_one,
-    sources,
+    membership_event,
+    source_variables,
 )
 from symprob.teaching.explain.from_tables.reliability import by_its_paths
 from symprob.teaching.explain.from_tables.tails import (
@@ -65,7 +65,7 @@ from symprob.teaching.explain.from_tables.tails import (
     with_a_part_known,
 )
 from symprob.teaching.explain.givens import assignment
-from symprob.teaching.explain.moves import Move, Reason, quantities, saying, substituted
+from symprob.teaching.explain.moves import Move, Reason, quantities, saying, with_quantities
 from symprob.teaching.explain.numerals import number_term, worked_text
 from symprob.teaching.explain.reasons import named
 
@@ -84,12 +84,12 @@ def with_thresholds(context: Context, term: Term) -> Iterator[Move]:
     numbers = {each: number_term(it) for each, it in values.items() if it is not None and not parameters(it)}
     if not numbers:
         return
-    result, needs = Prob(substituted(term.event, numbers), substituted(term.given, numbers)), tuple(numbers)
+    result, needs = Prob(with_quantities(term.event, numbers), with_quantities(term.given, numbers)), tuple(numbers)
     subject, event = statistic_in(context, result.event)
     if (context.has_tables(result) or isinstance(subject, RandomVar)) and event != subject and not quantities(event):
         possible = possible_values(context, subject, TRUE)
         if 0 < len(fits := values_that_fit(context, event, subject, possible)) < len(possible):
-            plain = Prob(among(subject, fits, possible), result.given)
+            plain = Prob(membership_event(subject, fits, possible), result.given)
             known = with_and([_about(each, context.fixed(each)) for each in needs])
             shown = list(map(label, fits))
             those = with_and(shown) if len(fits) <= _MOST_CASES else f"those with {worked_text(plain.event)}"
@@ -124,7 +124,7 @@ def short_routes(context: Context, term: Prob) -> Iterator[Move]:
             _from_an_urn,
             _by_adding,
         ]
-        ways += [_from_a_few_outcomes, in_increasing_order, _by_kinds_or_dice, _listed, by_symmetry]
+        ways += [_from_a_few_outcomes, in_increasing_order, _by_kinds_or_dice, _listed, by_swapping_draws]
         ways += [with_one_draw_fixed, _one_hand_first, _each_at_least_once, _over_a_common_cause, _within_its_condition]
     for way in ways:
         with suppress(Underdetermined):
@@ -174,7 +174,7 @@ def _in_its_statistic(context: Context, term: Prob) -> Iterator[Move]:
         return
     possible = possible_values(context, subject, TRUE)
     if 0 < len(fits := values_that_fit(context, event, subject, possible)) < len(possible):
-        plain = among(subject, fits, possible)
+        plain = membership_event(subject, fits, possible)
         if not is_op(plain, "in") and all(isinstance(each, int) for each in fits):
             reason = Reason(f"solving for {worked_text(subject) if isinstance(subject, RandomVar) else 'the sum'}")
             opened = Move("given", Prob(event, term.given), Reason("by definition"))
@@ -280,7 +280,7 @@ def _common_cause(context: Context, event: Term) -> str | None:
     tables, names = context.engine.tables, context.model.bases(mentioned(event))
     parents = {parent for name in names for parent in tables[name].parents}
     cause = parents.pop() if len(parents) == 1 else None
-    is_a_root = cause in tables and cause not in names and sources(context, RandomVar(cause or "")) == [cause]
+    is_a_root = cause in tables and cause not in names and source_variables(context, RandomVar(cause or "")) == [cause]
     return cause if cause and is_a_root and len(context.model.values(cause)) <= _MOST_CASES else None
 
 

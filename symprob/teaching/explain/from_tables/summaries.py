@@ -20,7 +20,7 @@ from symprob.model.variables import label
 from symprob.teaching import laws
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.number_sources import having
-from symprob.teaching.explain.from_tables.on_networks import by
+from symprob.teaching.explain.from_tables.on_networks import plainest_move
 from symprob.teaching.explain.givens import Observed, assignment
 from symprob.teaching.explain.long_numbers import with_short_numbers
 from symprob.teaching.explain.moves import Move, Reason, Route, quantities, saying
@@ -205,7 +205,7 @@ def summary(context: Context, term: Term) -> Route:
 
     if not isinstance(term, Prob) or term.given == TRUE:
         return {term: summed(term)}
-    quotient = replace(by(laws.definition, term), reason=Reason(shown=reason.shown))
+    quotient = replace(plainest_move(laws.definition, term), reason=Reason(shown=reason.shown))
     return {part: summed(part) for part in quantities(quotient.result)} | {term: quotient}
 
 

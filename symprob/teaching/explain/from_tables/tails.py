@@ -50,8 +50,8 @@ from symprob.teaching.explain.from_tables.drawn_samples import sample_of
 from symprob.teaching.explain.from_tables.hands import by_hands, kind_in_words, so_many_values
 from symprob.teaching.explain.from_tables.independent_parts import (
     added,
-    among,
     are_separate,
+    membership_event,
     so_many_of,
     without_truths,
 )
@@ -152,9 +152,9 @@ def _from_masses(
     elif min(len(fits), len(others)) <= _MOST_WRITTEN or not masses.is_for_any_k:
         yield from _added(subject, values, fits, given)
     elif len(others) < len(fits) and len(_runs(values, others)) == 1:
-        yield Move("complement", minus(ONE, Prob(among(subject, others, values), given)))
+        yield Move("complement", minus(ONE, Prob(membership_event(subject, others, values), given)))
     elif len(runs := _runs(values, fits)) == 2:
-        parts = (Prob(among(subject, run, values), given) for run in runs)
+        parts = (Prob(membership_event(subject, run, values), given) for run in runs)
         yield Move("addition-rule", op("+", *parts), Reason("disjoint cases"))
     elif len(steps := {int(b) - int(a) for a, b in pairwise(fits)}) == 1:
         step, k = steps.pop(), free_index(context, "kj")
@@ -497,7 +497,7 @@ def by_one_of_two(context: Context, term: Prob) -> Iterator[Move]:
     cases: list[Term] = []
     for value in values[first]:
         if fits := values_that_fit(context, replaced(event, {first: Const(value)}), second, values[second]):
-            events = taking((first,), (value,)), among(second, fits, values[second])
+            events = taking((first,), (value,)), membership_event(second, fits, values[second])
             cases.append(times(*(Prob(each, term.given) for each in events if each != TRUE)))
     if 0 < len(cases) <= _MOST_ADDED:
         reason = Reason(

@@ -21,7 +21,7 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.integration.carrying_out import steps_from
 from symprob.teaching.explain.integration.formula_reading import FormulaReader, without_ones
 from symprob.teaching.explain.integration.in_pieces import WorkedMove, Working, worked
-from symprob.teaching.explain.moves import Move, WorkingLine, substituted
+from symprob.teaching.explain.moves import Move, WorkingLine, with_quantities
 
 _MOST_TURNS = 5
 
@@ -66,7 +66,9 @@ def _followed_through(
             break
         uses += (each for its in inner.values() for each in its.uses)
         moves = tuple(each for its in inner.values() for each in (*(m for it in its.before for m in it.moves), its))
-        lines.append(WorkingLine(substituted(lines[-1].result, {each: inner[each].result for each in inner}), moves))
+        lines.append(
+            WorkingLine(with_quantities(lines[-1].result, {each: inner[each].result for each in inner}), moves)
+        )
     uses += measures_in(lines[-1].result)
     return lines, None
 
@@ -80,7 +82,7 @@ def _on_a_range(
     if rest:
         return [*lines, *(replace(each, result=without_ones(each.result)) for each in rest(formulas))]
     numbers: dict[Term, Term] = {each: formulas.short(formulas.of(each)) for each in measures_in(lines[-1].result)}
-    filled = WorkingLine(substituted(lines[-1].result, numbers), uses_earlier=True)
+    filled = WorkingLine(with_quantities(lines[-1].result, numbers), uses_earlier=True)
     return [*lines, filled, *steps_from(formulas, filled.result)]
 
 

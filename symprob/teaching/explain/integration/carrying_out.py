@@ -9,7 +9,7 @@ from symprob.maths.calculus.cells import Cell, Segment, cut_up, is_below
 from symprob.maths.calculus.forms import INFINITE, NoRule, substituted
 from symprob.maths.calculus.signs import NONNEGATIVE, POSITIVE
 from symprob.model.terms import ZERO, Calculus, Term, has_op, is_op, minus, op, walk, with_children
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, signed_sum
 from symprob.teaching.explain.integration.integral_steps import IntegralSteps
 from symprob.teaching.explain.integration.series_steps import SeriesSteps
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, has_calculus, operands_of
@@ -50,7 +50,7 @@ def _next_line(formulas: FormulaReader, line: Term) -> WorkingLine:
             return term
         if is_op(term, "+") and len(done := [each for each in term.operands if not has_calculus(each)]) > 1:
             total = Add(*map(formulas.of, done))
-            term = added([*([formulas.short(total)] if total != 0 else []), *filter(has_calculus, term.operands)])
+            term = signed_sum([*([formulas.short(total)] if total != 0 else []), *filter(has_calculus, term.operands)])
         if not isinstance(term, Calculus):
             return formulas.gathered(with_children(term, stepped))
         moves.append(move := _step(formulas, term))
@@ -108,7 +108,7 @@ def _as_one(result: Term, *moves: Move) -> Move:
 def _in_stretches(formulas: FormulaReader, term: Calculus, parts: list[tuple[Segment, Term]]) -> Move:
     places = " and ".join(formulas.text(stretch.low) for stretch, _ in parts[1:])
     reason = Reason(places and f"split at {places}")
-    return Move("algebra", added(formulas.over(term, stretch, body) for stretch, body in parts), reason)
+    return Move("algebra", signed_sum(formulas.over(term, stretch, body) for stretch, body in parts), reason)
 
 
 def _between_limits(formulas: FormulaReader, term: Calculus) -> Move:

@@ -33,7 +33,7 @@ from symprob.model.terms import (
     with_children,
 )
 from symprob.model.worked_lines import Worked
-from symprob.teaching.explain.moves import has_calculus, operands_of, quantities, substituted
+from symprob.teaching.explain.moves import has_calculus, operands_of, quantities, with_quantities
 from symprob.teaching.explain.numerals import formula_term, is_in_decimals, over, times
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ def signed_factors(term: Term) -> list[Term]:
     return [term]
 
 
-def added(terms: Iterable[Term]) -> Term:
+def signed_sum(terms: Iterable[Term]) -> Term:
     """One sum, in which a later term that starts with a sign is taken away."""
     parts = (part for term in terms for part in operands_of("+", term))
     return joined("+", (op("neg", size) if at and (size := _unsigned(it)) else it for at, it in enumerate(parts)), ZERO)
@@ -79,7 +79,7 @@ def without_ones(term: Term) -> Term:
         case Op("*", factors):
             return times(*factors)
         case Op("+", (first, *rest)):
-            return added([first, *(each for each in rest if each != ZERO)])
+            return signed_sum([first, *(each for each in rest if each != ZERO)])
     return term
 
 
@@ -150,7 +150,7 @@ class FormulaReader:
         numbers = {
             each: self.term(value) for each, value in known.items() if value != Symbol(getattr(each, "name", ""))
         }
-        filled = substituted(term, numbers)
+        filled = with_quantities(term, numbers)
         return without_ones(filled if is_in_decimals(filled) else fold(filled, {}))
 
     def has_the_value(self, term: Term, value: Expr) -> bool:
@@ -171,12 +171,12 @@ class FormulaReader:
 
     def signed(self, terms: Iterable[Expr]) -> Term:
         """The terms as a sum, in this order."""
-        return added(self.scaled(each, ONE) if at else self.short(each) for at, each in enumerate(terms))
+        return signed_sum(self.scaled(each, ONE) if at else self.short(each) for at, each in enumerate(terms))
 
     def gathered(self, term: Term) -> Term:
         """A sum with no sum inside it, or a product with one factor before its integrals and series."""
         if is_op(term, "+"):
-            return added(each for each in term.operands if each != ZERO or not self.dummies)
+            return signed_sum(each for each in term.operands if each != ZERO or not self.dummies)
         if not is_op(term, "*", "neg") or not has_calculus(term):
             return term
         plain = [each for each in signed_factors(term) if not has_calculus(each)]

@@ -28,7 +28,7 @@ from symprob.maths.calculus.powers import opened
 from symprob.maths.calculus.short_forms import shortened
 from symprob.maths.calculus.signs import NEGATIVE, NONZERO, POSITIVE
 from symprob.model.terms import Calculus, Const, DummyVariable, Term, minus, op
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added, look_alike
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, look_alike, signed_sum
 from symprob.teaching.explain.moves import Move, Reason
 from symprob.teaching.explain.numerals import over, times
 
@@ -73,7 +73,7 @@ class IntegralSteps:
             return tidied
         parts = self._parts_of(body)
         if len(parts) > 1 and any(next(self._of(each).shortcuts(), None) for each in parts):
-            split = self._outer.scaled(scale, added(map(self._integral, parts)))
+            split = self._outer.scaled(scale, signed_sum(map(self._integral, parts)))
             if self._outer.has_the_value(split, value):
                 return Move("linearity", split)
         return self._bracket(scale, body)
@@ -175,7 +175,7 @@ class IntegralSteps:
         left, sd = multiplied_out(of[0] + centre**2 / (2 * variance)), opened(sympy.sqrt(variance), outer.region)
         if left != 0 or exponent.is_Add:
             dummy, is_below_0 = self._term.dummy, centre.could_extract_minus_sign() and not centre.is_Add
-            gap = added([dummy, outer.term(-centre)]) if is_below_0 else minus(dummy, outer.term(centre))
+            gap = signed_sum([dummy, outer.term(-centre)]) if is_below_0 else minus(dummy, outer.term(centre))
             gap = gap if centre != 0 else dummy
             fall = over(op("neg", op("^", gap, Const(2))), outer.short(2 * variance))
             square = replace(self._term, body=times(self._inner.term(product_of(rest)), op("^", op("e"), fall)))
@@ -245,7 +245,7 @@ class IntegralSteps:
             v = self._antiderivative(inside * product_of(powers_of(self._body / u)))
             left = shortened(-v * derivative(u, x), self._inner.region)
             result = self._outer.scaled(
-                self._scale / inside, added([self._between_limits(u * v), self._integral(left)])
+                self._scale / inside, signed_sum([self._between_limits(u * v), self._integral(left)])
             )
             first, second = "gh" if x.name in ("u", "v") else "uv"
             parts = f"{first} = {self._inner.text(u)}, {second} = {self._inner.text(v)}"

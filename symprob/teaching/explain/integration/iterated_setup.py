@@ -32,7 +32,7 @@ from symprob.model.terms import (
 from symprob.phrases import with_and
 from symprob.teaching.explain.integration.areas import by_areas
 from symprob.teaching.explain.integration.carrying_out import has_cases, steps_from
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, signed_sum
 from symprob.teaching.explain.integration.in_pieces import THE_REGION
 from symprob.teaching.explain.integration.iterated_limits import NestedLimits, nests
 from symprob.teaching.explain.integration.joint_weights import WeightFactor
@@ -174,7 +174,7 @@ class WeightedTotal:
                     else:
                         body = Calculus(operator, dummy, (end(low), end(high)), body)
                 parts.append(body)
-            return minus(ONE, added(parts)) if is_complement else added(parts)
+            return minus(ONE, signed_sum(parts)) if is_complement else signed_sum(parts)
 
         first, second = total(each.content.by_name for each in found), total(each.content.in_full for each in found)
         if self.divisor != ONE:

@@ -27,7 +27,7 @@ from symprob.model.terms import (
     op,
     replaced,
 )
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, signed_sum
 
 GivenValues: TypeAlias = Mapping[Term, Term]  # the value of each variable, which may hold dummies
 
@@ -59,13 +59,13 @@ def likelihood(model: FactBase, values: GivenValues, given: Term = TRUE) -> Prob
     return Prob(all_of(equation(*pair) for pair in values.items()), given)
 
 
-def value_symbol(variable: RandomVar) -> ValueSymbol:
+def lower_case_symbol(variable: RandomVar) -> ValueSymbol:
     return ValueSymbol(variable.name, 0, variable.name.lower())
 
 
 def point_for(formulas: FormulaReader, subject: Term) -> Term:
     """The symbol at which the subject's density or CDF is worked out."""
-    return value_symbol(subject) if isinstance(subject, RandomVar) else Param(formulas.new_name("t"))
+    return lower_case_symbol(subject) if isinstance(subject, RandomVar) else Param(formulas.new_name("t"))
 
 
 def with_parents(model: FactBase, names: Iterable[str], stop: Iterable[str] = ()) -> list[str]:
@@ -137,7 +137,7 @@ def _piece(model: FactBase, draw: Draw, values: GivenValues) -> tuple[Term, Term
     elif isinstance(law, Listed) and draw.parents and not law.relative and len(draw.targets) == 1:
         if not all(isinstance(each, Const) for each in (value, *(key for (key,), _ in law.outcomes))):
             return None
-        where, formula = TRUE, added(weight for (key,), weight in law.outcomes if key == value)
+        where, formula = TRUE, signed_sum(weight for (key,), weight in law.outcomes if key == value)
     else:
         return None
     where, formula = (without_lets(model, each) for each in (all_of([draw.condition, where]), formula))

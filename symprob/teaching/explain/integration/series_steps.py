@@ -15,7 +15,7 @@ from symprob.maths.calculus.short_forms import shortened
 from symprob.model.dummies import with_dummies
 from symprob.model.terms import ONE, Calculus, Term, is_op, minus, op, walk
 from symprob.model.worked_lines import Worked
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added, look_alike
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, look_alike, signed_sum
 from symprob.teaching.explain.moves import Move, Reason
 from symprob.teaching.explain.numerals import over, times
 
@@ -80,7 +80,7 @@ class SeriesSteps:
             parts = [shortened(factor * kernel, self._inner.region) for kernel, factor in kernels.items()]
             if not all(each.is_rational_function(k) for each in parts):
                 apart = (each.as_independent(k, as_Add=False) for each in parts)
-                yield Move("linearity", added(self._sum(scale, self._inner.term(body)) for scale, body in apart))
+                yield Move("linearity", signed_sum(self._sum(scale, self._inner.term(body)) for scale, body in apart))
             elif len(parts) == 2:
                 yield self._telescoped(parts)
             return
@@ -136,7 +136,9 @@ class SeriesSteps:
         bodies = {j: times(*falling[j], self._power(ratio, k - shifts[j])) for j in weights}
         (j, weight), *others = weights.items()
         if others or not look_alike(bodies[j], self._term.body, self._term.dummy):
-            yield Move("algebra", added(self._sum(weights[j] * ratio ** shifts[j], body) for j, body in bodies.items()))
+            yield Move(
+                "algebra", signed_sum(self._sum(weights[j] * ratio ** shifts[j], body) for j, body in bodies.items())
+            )
         elif j:
             value = over(outer.term(sympy.factorial(j)), op("^", minus(ONE, r), outer.term(S(j + 1))))
             reason = Reason(_DERIVATIVES.get(j, f"differentiated {j} times"))
@@ -158,7 +160,7 @@ class SeriesSteps:
                 body = over(self._power(ratio, m - j), op("!", self._inner.term(m - j)))
                 body = times(self._inner.term(others), body)
                 parts.append(self._sum(weight * ratio ** (k - m + j), body, first))
-            yield Move("algebra", added(parts), Reason("cancelling with the factorial"))
+            yield Move("algebra", signed_sum(parts), Reason("cancelling with the factorial"))
         elif slopes == [(1, -1)] and high is S.Infinity and (skipped := self._at(rising[0], low)) in range(_FEW_TERMS):
             m = rising[0]
             scale, body = of[0] * ratio ** (k - m), over(self._power(ratio, m), op("!", self._inner.term(m)))
@@ -167,7 +169,7 @@ class SeriesSteps:
                 has_factorials = sum(is_op(each, "!", "C") for each in walk(self._term.body)) > 1
                 yield Move("algebra", self._sum(scale, body), Reason(why * has_factorials))
             head = (outer.scaled(-(ratio**i) / sympy.factorial(i), ONE) for i in range(skipped))
-            yield Move("exponential-series", outer.scaled(scale, added([outer.term(sympy.exp(ratio)), *head])))
+            yield Move("exponential-series", outer.scaled(scale, signed_sum([outer.term(sympy.exp(ratio)), *head])))
         elif len(of) > 1 or self._value.has(sympy.Sum):
             return
         elif slopes == [(-1, -1), (1, -1)] and not self._value.is_Add:

@@ -38,7 +38,7 @@ from symprob.model.terms import (
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.closure_laws import distribution_of
 from symprob.teaching.explain.from_formulas.drawn_terms import observations
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, signed_sum
 from symprob.teaching.explain.integration.in_pieces import worked
 from symprob.teaching.explain.integration.iterated_setup import WeightedTotal
 from symprob.teaching.explain.integration.joint_weights import (
@@ -50,8 +50,8 @@ from symprob.teaching.explain.integration.joint_weights import (
     is_continuous_term,
     is_upstream,
     likelihood,
+    lower_case_symbol,
     point_for,
-    value_symbol,
     with_parents,
 )
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, operands_of
@@ -169,10 +169,10 @@ def over_its_cases(context: Context, term: Term) -> Iterator[Move]:
         parts.append(op("*", value, Prob(all_of([*earlier, condition]), term.given)))
         earlier.append(de_morgan(condition))
     if parts and not is_random(rest):
-        yield Move("expectation", added([*parts, op("*", rest, Prob(all_of(earlier), term.given))]))
+        yield Move("expectation", signed_sum([*parts, op("*", rest, Prob(all_of(earlier), term.given))]))
 
 
-def in_proportion(context: Context, term: Term) -> Iterator[Move]:
+def by_normalizing(context: Context, term: Term) -> Iterator[Move]:
     """A density or a mass that is stated up to a factor: its formula over the total of that."""
     if not (asked := asked_in(context.model, term)) or len(asked.fixed) != 1 or asked[:2] != (ONE, TRUE):
         return
@@ -269,7 +269,7 @@ def weighted_total(
         values |= _by_residue(asked.event, values)
         values |= {each: replaced(replaced(value, solved), values) for each, value in solved.items()}
         factors = factors_for(model, names, values)
-        general = factors_for(model, names, values | {each: value_symbol(each) for each in free})
+        general = factors_for(model, names, values | {each: lower_case_symbol(each) for each in free})
         needs = [each.symbol for each in general if not each.pieces]
         _require_a_joint(formulas, asked)
         if is_a_posterior and divisor != ONE:
@@ -319,7 +319,7 @@ def _solved_for(model: FactBase, fixed: GivenValues) -> dict[Term, Term]:
     (subject, value), *others = (pair for pair in fixed.items() if pair[0] not in plain)
     parts = operands_of("+", subject)
     for part in reversed(parts) if not others and len(parts) > 1 else ():
-        variable, rest = operands_of("neg", part)[0], added(each for each in parts if each is not part)
+        variable, rest = operands_of("neg", part)[0], signed_sum(each for each in parts if each is not part)
         is_alone = isinstance(variable, RandomVar) and variable.name not in mentioned(rest, *plain)
         if is_alone and is_continuous_term(model, part):
             return {**plain, variable: minus(value, rest) if variable == part else minus(rest, value)}
@@ -334,5 +334,7 @@ def _by_residue(event: Term, dummies: GivenValues) -> dict[Term, Term]:
             case Op("=", (Op("mod", (variable, Const(int(step)))), Const(int(rest)))) if (
                 variable in dummies and step > 0
             ):
-                found[variable] = added([op("*", Const(step), dummies[variable]), *([Const(rest)] if rest else [])])
+                found[variable] = signed_sum(
+                    [op("*", Const(step), dummies[variable]), *([Const(rest)] if rest else [])]
+                )
     return found

@@ -43,7 +43,7 @@ from symprob.model.worked_lines import Worked
 from symprob.teaching.check.thresholds import as_threshold
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.integration.carrying_out import steps_from
-from symprob.teaching.explain.integration.formula_reading import FormulaReader, added
+from symprob.teaching.explain.integration.formula_reading import FormulaReader, signed_sum
 from symprob.teaching.explain.integration.in_pieces import worked
 from symprob.teaching.explain.integration.joint_weights import dummies_for, is_continuous_term, point_for, with_parents
 from symprob.teaching.explain.integration.setting_up import asked_in, known_parameters, weighted_total
@@ -148,7 +148,9 @@ def with_its_jumps(context: Context, term: Term) -> Iterator[Move]:
             atoms = (op("*", fold(replaced(operand, {variable: at}), {}), size(its)) for at, its in jumps.items())
             weight = replaced(operand, {variable: line.dummy})
             rising = ((stretch, density(its)) for stretch, its in rises if its.has_free(x))
-            return added([*atoms, *(formulas.over(line, stretch, op("*", weight, its)) for stretch, its in rising)])
+            return signed_sum(
+                [*atoms, *(formulas.over(line, stretch, op("*", weight, its)) for stretch, its in rising)]
+            )
 
         first = total(lambda its: its, lambda _: slope)
         second = total(lambda its: formulas.short(formulas.of(its)), lambda its: inner.short(derivative(its, x)))
@@ -161,7 +163,7 @@ def with_its_jumps(context: Context, term: Term) -> Iterator[Move]:
     yield from worked(context, term, lines, uses)
 
 
-def of_an_extreme(context: Context, term: Term) -> Iterator[Move]:
+def density_of_an_extreme(context: Context, term: Term) -> Iterator[Move]:
     """The density of the greatest or the least is from its CDF, even where it has a name."""
     if is_a_density(term):
         subjects = (without_lets(context.model, children(each)[0]) for each in term.operands)
@@ -188,7 +190,7 @@ def by_a_change_of_variable(context: Context, term: Term) -> Iterator[Move]:
         y, (by_name, in_full) = formulas.symbol(point), total.set_up(formulas, inner)
         dummy = DummyVariable(y.name)
         third, last = (_by_its_limits(formulas, each.result, y) for each in (by_name, in_full))
-        chances = added([_as_a_chance(RandomVar(names[0]), each) for each in operands_of("+", by_name.result)])
+        chances = signed_sum([_as_a_chance(RandomVar(names[0]), each) for each in operands_of("+", by_name.result)])
         first, unfolded, solved, second = (
             Calculus("derivative", dummy, (point,), replaced(each, {point: dummy, Param(y.name): dummy}))
             for each in (cdf, without_lets(model, cdf), chances, by_name.result)
@@ -223,7 +225,7 @@ def _by_its_limits(formulas: FormulaReader, integrals: Term, y: Symbol) -> Term:
         for end, sign in zip(each.limits[::-1], (1, -1), strict=True):
             if (slope := sign * derivative(formulas.of(end), y)) != 0:
                 parts.append(times(with_dummies(each.body, {each.dummy: end}), formulas.short(slope)))
-    return added(parts)
+    return signed_sum(parts)
 
 
 def by_differentiating(context: Context, term: Term) -> Iterator[Move]:

@@ -107,7 +107,7 @@ def decided(term: Term, values: Mapping[Term, Value]) -> Value | None:
     return found.value if isinstance(found, Const) and found.value is not UNDEFINED else None
 
 
-def opened(context: Context, term: Term) -> Term:
+def as_members(context: Context, term: Term) -> Term:
     """The term with each `let` written out, and each numbered member of a family as a `Member`.
 
     A window such as `C[t-2..t]` is written member by member.
@@ -119,11 +119,11 @@ def opened(context: Context, term: Term) -> Term:
             times = (op("+", term.low, Const(at)) for at in range(gap.number + 1))
             term = Op(term.operator, tuple(with_dummies(term.body, {term.dummy: each}) for each in times))
     if not isinstance(term, RandomVar):
-        return with_children(term, lambda part: opened(context, part))
+        return with_children(term, lambda part: as_members(context, part))
     if place := context.model.chains.members.get(term.name):
         return Member(place[0], Const(place[1]))
     if definition := context.model.variables[term.name].definition:
-        return opened(context, definition)
+        return as_members(context, definition)
     time = term.name.removeprefix(family := family_of(term.name))
     return Member(family, Const(int(time))) if time.isdecimal() else term
 
@@ -134,7 +134,7 @@ def chain_in(context: Context, term: Term) -> ChainRows | None:
     names = model.bases(mentioned(term))
     if not model.chains and (len(set(map(family_of, names))) != 1 or not any(map(model.parents.get, names))):
         return None
-    inside = opened(context, term)
+    inside = as_members(context, term)
     families, others = {each.family for each in members_in(inside)}, set(mentioned(inside))
     if len(families | others) != 1:
         return None

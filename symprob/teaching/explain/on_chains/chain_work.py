@@ -41,9 +41,9 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.count_terms import free_index
 from symprob.teaching.explain.long_numbers import with_short_numbers
 from symprob.teaching.explain.moves import Move, Reason, display, with_a_chain
-from symprob.teaching.explain.numerals import are_equal, number_term
-from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, chain_in, opened
-from symprob.teaching.explain.on_chains.linear_systems import unknown, written
+from symprob.teaching.explain.numerals import are_one_number, number_term
+from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, as_members, chain_in
+from symprob.teaching.explain.on_chains.linear_systems import line_text, placeholder
 from symprob.teaching.explain.on_chains.waiting_work import waiting_moves
 
 _FEW_STEPS, _MOST_STEPS = 6, 120  # of row vectors: before a formula is looked for, and where there is none
@@ -57,7 +57,7 @@ def along_a_chain(context: Context, term: Term) -> Iterator[Move]:
         return
     for move in _moves(chain, term):
         found = context.value(move.result)
-        if found is not None and are_equal(found, value):
+        if found is not None and are_one_number(found, value):
             yield move
         elif found is not None and move.before:
             yield from _beside_an_edge(chain, term, move, number_term(value))
@@ -70,10 +70,10 @@ def _beside_an_edge(chain: ChainRows, term: Term, move: Move, answer: Term) -> I
     context, (test, *branches) = chain.context, answer.operands
     weights = {name for row in chain.rows.values() for weight in row.values() for name in parameters(weight)}
     for usual, edge in (branches, branches[::-1]):
-        if is_op(usual, "if") or not are_equal(context.fixed(usual), context.fixed(move.result)):
+        if is_op(usual, "if") or not are_one_number(context.fixed(usual), context.fixed(move.result)):
             continue
-        where = written(test if edge == branches[0] else de_morgan(test))
-        match opened(context, term):
+        where = line_text(test if edge == branches[0] else de_morgan(test))
+        match as_members(context, term):
             case Moment("E", (SetBuilder(),)) if edge == op("oo"):
                 words = f"Where {where}, the wait may never end, and its mean is infinite."
             case Prob(Op("=" | ">", (SetBuilder(), Param() | ValueSymbol()))) if edge in (ZERO, ONE):
@@ -112,7 +112,7 @@ def _from_the_first_time(chain: ChainRows, term: Prob) -> Iterator[Move]:
 
 
 def _over_the_states(chain: ChainRows, term: Moment) -> Iterator[Move]:
-    inside = opened(chain.context, term.operands[0])
+    inside = as_members(chain.context, term.operands[0])
     worth = {state: +it for state, it in (chain.values_of(inside) or {}).items() if is_rational(it)}
     if _MOST_STATES >= len(worth) == len(chain.states) and isinstance(
         time := members_in(inside)[0].index, Const | Param
@@ -138,12 +138,12 @@ def _sightings(chain: ChainRows, event: Term) -> list[_Sighting] | None:
     """In the order of time. None unless each part is about one time, and the times are numbers or there is just one."""
     parts: dict[Term, list[Term]] = {}
     for part in conjuncts(event):
-        if len(members := members_in(opened(chain.context, part))) != 1:
+        if len(members := members_in(as_members(chain.context, part))) != 1:
             return None
         parts.setdefault(fold(members[0].index, {}), []).append(part)
     found = []
     for time, its in parts.items():
-        if (truths := chain.values_of(opened(chain.context, all_of(its)))) is None:
+        if (truths := chain.values_of(as_members(chain.context, all_of(its)))) is None:
             return None
         found.append(_Sighting(all_of(its), time, [state for state in truths if truths[state]]))
     if len(found) > 1 and any(each.number is None for each in found):
@@ -277,25 +277,25 @@ class _Passage:
         (stay,), (enter,), number = inside, outside, self.chain.number
         if (root := tidied(subtract(stay, enter))) in (0, 1):
             return
-        level, first, p = tidied(divide(enter, subtract(1, root))), self._mass(self.law), unknown(0)
+        level, first, p = tidied(divide(enter, subtract(1, root))), self._mass(self.law), placeholder(0)
         right = self.chain.weighted([(stay, p), (enter, minus(ONE, p))])
-        step, x = written(right, ["p(n)"]), free_index(self.chain.context, "xy").name
+        step, x = line_text(right, ["p(n)"]), free_index(self.chain.context, "xy").name
         here = with_or(list(map(label, self.asked.states)))
         others = [label(it) for it in self.into if it not in self.asked.states]
         why = (
-            f"The next step ends there with probability {written(number(stay))} from {here}, and "
-            f"{written(number(enter))} from {'every other state alike' if others[1:] else others[0]}. So"
+            f"The next step ends there with probability {line_text(number(stay))} from {here}, and "
+            f"{line_text(number(enter))} from {'every other state alike' if others[1:] else others[0]}. So"
         )
         opening = display(f"{self._opening()}. {why}", [f"p(n + 1) = {step}"])
-        rest, fixed = written(right, [x]), written(number(level))
-        shrinking = written(op("*", number(root), minus(p, number(level))), ["p(n)"])
+        rest, fixed = line_text(right, [x]), line_text(number(level))
+        shrinking = line_text(op("*", number(root), minus(p, number(level))), ["p(n)"])
         solving = display(
             f"The fixed point solves {x} = {rest}, so {x} = {fixed}. Subtract that equation from the recurrence:",
-            [f"{written(minus(p, number(level)), ['p(n + 1)'])} = {shrinking}"],
+            [f"{line_text(minus(p, number(level)), ['p(n + 1)'])} = {shrinking}"],
         )
-        start = f"So each step multiplies the distance from it by {written(number(root))}. At the start,"
-        after = f"after n steps the distance is the first one times {written(op('^', number(root), Param('n')))}"
-        ending = results.Prose(f"{start} p(0) = {written(number(first))}, and {after}.")
+        start = f"So each step multiplies the distance from it by {line_text(number(root))}. At the start,"
+        after = f"after n steps the distance is the first one times {line_text(op('^', number(root), Param('n')))}"
+        ending = results.Prose(f"{start} p(0) = {line_text(number(first))}, and {after}.")
         power = op("^", number(root), self.steps)
         gap = op("*", minus(number(first), number(level)), power)
         line = minus(number(level), op("*", number(level), power)) if first == 0 else op("+", number(level), gap)
@@ -317,16 +317,16 @@ class _Passage:
             *(Param(it) if mode == ONE else op("*", Param(it), mode) for it, mode in zip(letters, modes, strict=True)),
         )
         spectrum = with_and(
-            [written(number(root)) + (f" ({count} times)" if count > 1 else "") for root, count in roots.items()]
+            [line_text(number(root)) + (f" ({count} times)" if count > 1 else "") for root, count in roots.items()]
         )
         words = (
             f"{self._opening()}. It comes from the nth power of the transition matrix M, whose entries are "
             f"combinations of the nth powers of its eigenvalues. "
             f"Solving det(M - λI) = 0 gives these as {spectrum}, so"
         )
-        form = display(words, [f"p(n) = {written(general)}" + (f" for n >= {times[0]}" if times[0] else "")])
-        values = ", ".join(f"p({at}) = {written(number(it))}" for at, it in zip(times, firsts, strict=True))
-        found = ", ".join(f"{letter} = {written(number(it))}" for letter, it in zip(letters, weights, strict=True))
+        form = display(words, [f"p(n) = {line_text(general)}" + (f" for n >= {times[0]}" if times[0] else "")])
+        values = ", ".join(f"p({at}) = {line_text(number(it))}" for at, it in zip(times, firsts, strict=True))
+        found = ", ".join(f"{letter} = {line_text(number(it))}" for letter, it in zip(letters, weights, strict=True))
         fitting = results.Prose(f"One step at a time, we find {values}. Fitting the formula to these gives {found}.")
         line = self._formula([(weight, *shape) for weight, shape in zip(weights, shapes, strict=True)], n)
         yield with_a_chain("recurrence", replaced(line, {n: self.steps}), "", form, fitting)
@@ -334,7 +334,7 @@ class _Passage:
 
 def _vector(entries: list[Term]) -> str:
     short = [with_short_numbers(each) for each in entries]
-    shown = ", ".join(written(it or each) for it, each in zip(short, entries, strict=True))
+    shown = ", ".join(line_text(it or each) for it, each in zip(short, entries, strict=True))
     return f"about ({shown})" if any(short) else f"({shown})"
 
 

@@ -32,9 +32,9 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.phrases import with_and, with_or
 from symprob.teaching.explain.moves import Move, Reason, display, operands_of, with_a_chain
-from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided, opened
+from symprob.teaching.explain.on_chains.chain_rows import ChainRows, as_members, decided
 from symprob.teaching.explain.on_chains.first_times import Search, SearchState, Untracked, leading_to
-from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, written
+from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, line_text
 
 MOST_EQUATIONS = 14
 _MOST_SUBSTITUTED = 6  # unknowns, for each of which the substitution is shown
@@ -144,11 +144,11 @@ class StepEquations:
         return found
 
     def _chances(self, event: Term, words: str = "") -> Unknowns:
-        payoffs = self._payoffs(opened(self.chain.context, event))
+        payoffs = self._payoffs(as_members(self.chain.context, event))
         live = leading_to(self.rows, {end for end in payoffs if payoffs[end]})
         values = {1: [end for end in payoffs if payoffs[end]], 0: [it for it in self.rows if it not in live]}
         known = ", and ".join(f"{value} at {with_and(self._labels(its))}" for value, its in values.items() if its)
-        words = f"Let h(i) be the probability that {words or written(event)}, starting from state i. It is {known}."
+        words = f"Let h(i) be the probability that {words or line_text(event)}, starting from state i. It is {known}."
         return self._unknowns("h", self.search.meaning() + words, {}, payoffs)
 
     def chance_in_words(self, event: Term, words: str) -> tuple[Scalar, list[results.WorkPart]]:
@@ -159,9 +159,9 @@ class StepEquations:
         return unknowns.system.values[self.start], self._solving(unknowns)
 
     def chance(self, event: Term, words: str = "") -> Move:
-        if self._stuck() and not _fails_without_an_end(opened(self.chain.context, event)):
+        if self._stuck() and not _fails_without_an_end(as_members(self.chain.context, event)):
             raise Untracked
-        payoffs = self._payoffs(opened(self.chain.context, event))
+        payoffs = self._payoffs(as_members(self.chain.context, event))
         if self.start.ended:
             return Move("given", Const(payoffs[self.start]), Reason("the start decides it"))
         if not any(payoffs.values()):
@@ -176,8 +176,8 @@ class StepEquations:
 
     def mean_at_the_end(self, subject: Term) -> Move:
         self._require_an_end()
-        payoffs = self._payoffs(opened(self.chain.context, subject))
-        known = with_and([f"{written(self.chain.number(payoffs[it]))} at {self.search.label(it)}" for it in payoffs])
+        payoffs = self._payoffs(as_members(self.chain.context, subject))
+        known = with_and([f"{line_text(self.chain.number(payoffs[it]))} at {self.search.label(it)}" for it in payoffs])
         words = f"Let v(i) be the mean of {text_of(subject)}, going on from state i. It is {known}."
         line, reason, shown = self._at_the_start(self._unknowns("v", self.search.meaning() + words, {}, payoffs))
         return with_a_chain(_FIRST_STEP, line, reason, *shown)
@@ -236,7 +236,7 @@ class StepEquations:
             raise Untracked
         chances = self._chances(event)
         words = (
-            f"Let g(i) be the mean number of steps from state i, counted as 0 unless {written(event)}. "
+            f"Let g(i) be the mean number of steps from state i, counted as 0 unless {line_text(event)}. "
             "The first step then counts with probability h(i)."
         )
         steps = self._unknowns("g", words, chances.system.values, {})
@@ -264,7 +264,7 @@ class StepEquations:
             mean = tidied(sum_of(multiply(weight, gains[value]) for value, weight in chain.row(()).items()))
             each, payoffs = {state: mean for state in self.rows if not state.ended}, {}
             words = f"{self.search.meaning()}Let v(i) be the mean {what} that is still to come in state i. "
-            words += f"Each draw adds {written(chain.number(mean))} on average."
+            words += f"Each draw adds {line_text(chain.number(mean))} on average."
         else:
             raise Untracked
         live = leading_to(self.rows, {state for state, gain in {**each, **payoffs}.items() if gain != 0})
@@ -280,7 +280,7 @@ class StepEquations:
         if kept or self.start not in live:
             raise Untracked
         known = [
-            f"{written(chain.number(payoffs.get(it, 0)))} at {self.search.label(it)}"
+            f"{line_text(chain.number(payoffs.get(it, 0)))} at {self.search.label(it)}"
             for it in self.search.in_order([it for it in self.rows if it in settled])
         ]
         words += f" It is {with_and(known)}." if chain.order else ""
@@ -324,16 +324,16 @@ class SimpleWalk:
     def _working(
         self, letter: str, words: str, gain: str, ends: tuple[int, int], forms: tuple[str, Term]
     ) -> list[results.WorkPart]:
-        up, down = (written(self._number(each)) for each in (self._up, 1 - self._up))
+        up, down = (line_text(self._number(each)) for each in (self._up, 1 - self._up))
         step = f"{letter}(i) = {gain}{up} {letter}(i + 1) + {down} {letter}(i - 1) for {self._low} < i < {self._high}"
         boundary = f"{letter}({self._low}) = {ends[0]}, {letter}({self._high}) = {ends[1]}"
-        free = "A + B i" if self._ratio == ONE else f"A + B {written(op('^', self._ratio, Param('i')))}"
-        roots = "the double root 1" if self._ratio == ONE else f"the roots 1 and {written(self._ratio)}"
+        free = "A + B i" if self._ratio == ONE else f"A + B {line_text(op('^', self._ratio, Param('i')))}"
+        roots = "the double root 1" if self._ratio == ONE else f"the roots 1 and {line_text(self._ratio)}"
         equation = f"The characteristic equation {up} r^2 - r + {down} = 0"
         solving = f"{equation} has {roots}, so {letter}(i) = {free}{forms[0]}. The two ends fix A and B:"
         return [
             display(f"Let {letter}(i) be the {words} from state i. Condition on the first step:", [step, boundary]),
-            display(solving, [f"{letter}(i) = {written(forms[1])}"]),
+            display(solving, [f"{letter}(i) = {line_text(forms[1])}"]),
         ]
 
     def chance(self, event: Term, is_at_the_top: bool) -> Move:
@@ -342,7 +342,7 @@ class SimpleWalk:
 
         ends = (0, 1) if is_at_the_top else (1, 0)
         shown = self._working(
-            "h", f"probability that {written(event)},", "", ends, ("", formula(self._height(Param("i"))))
+            "h", f"probability that {line_text(event)},", "", ends, ("", formula(self._height(Param("i"))))
         )
         return with_a_chain(_FIRST_STEP, formula(Const(self._at - self._low)), f"h({self._at})", *shown)
 
@@ -358,7 +358,9 @@ class SimpleWalk:
                 "/", minus(height, travelled) if drift > 0 else minus(travelled, height), self._number(abs(drift))
             )
 
-        particular = f" {'+' if drift > 0 else '-'} {written(op('/', i, self._number(abs(drift)))) if drift else 'i^2'}"
+        particular = (
+            f" {'+' if drift > 0 else '-'} {line_text(op('/', i, self._number(abs(drift)))) if drift else 'i^2'}"
+        )
         particular += ", where the last term is a particular solution"
         shown = self._working("m", "mean number of steps", "1 + ", (0, 0), (particular, formula(self._height(i), i)))
         line = formula(Const(self._at - self._low), Const(self._at))
@@ -382,18 +384,18 @@ def first_step_moves(
 ) -> Iterator[Move]:
     """For a quantity whose condition on numbered members has led the search to `start`."""
     context = chain.context
-    ending = all_of(each for each in conjuncts(term.given) if first_times_in(opened(context, each)))
+    ending = all_of(each for each in conjuncts(term.given) if first_times_in(as_members(context, each)))
     subject = term.event if isinstance(term, Prob) else term.operands[0]
-    inside = opened(context, subject)
+    inside = as_members(context, subject)
     if isinstance(term, Prob):
         if ending == TRUE:
             yield StepEquations(search, start, now).chance(subject)
         return
-    steps, times = StepEquations(search, start, now), first_times_in(inside, opened(context, ending))
+    steps, times = StepEquations(search, start, now), first_times_in(inside, as_members(context, ending))
     if term.kind != "E" or len(times) > 1:
         return
     if ending != TRUE:
-        if inside in times and _fails_without_an_end(opened(context, ending)):
+        if inside in times and _fails_without_an_end(as_members(context, ending)):
             yield steps.mean_given(ending)
         return
     match inside:

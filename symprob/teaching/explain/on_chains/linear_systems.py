@@ -18,15 +18,15 @@ class RightSide(NamedTuple, Generic[N]):
     weights: Mapping[N, Scalar]
 
 
-def written(term: Term, names: Iterable[str] = ()) -> str:
-    """As a line of working would be. Each `unknown` stands for one of the `names`, which the language lacks."""
+def line_text(term: Term, names: Iterable[str] = ()) -> str:
+    """As a line of working would be. Each `placeholder` stands for one of the `names`, which the language lacks."""
     text = worked_text(term)
     for at, name in enumerate(names):
-        text = text.replace(worked_text(unknown(at)), name)
+        text = text.replace(worked_text(placeholder(at)), name)
     return text
 
 
-def unknown(at: int) -> Term:
+def placeholder(at: int) -> Term:
     return Prob(RandomVar(f"Unknown{at}"), TRUE)
 
 
@@ -58,8 +58,8 @@ class LinearSystem(Generic[N]):
         self._solved[state] = RightSide(tidied(divide(constant, pivot)), shares)
 
     def right_side(self, side: RightSide[N]) -> str:
-        multiples = ((weight, unknown(at)) for at, weight in enumerate(side.weights.values()))
-        return written(self._chain.weighted([(side.constant, ONE), *multiples]), map(self.name, side.weights))
+        multiples = ((weight, placeholder(at)) for at, weight in enumerate(side.weights.values()))
+        return line_text(self._chain.weighted([(side.constant, ONE), *multiples]), map(self.name, side.weights))
 
     def equations(self, order: Iterable[N]) -> list[str]:
         return [f"{self.name(state)} = {self.right_side(self.sides[state])}" for state in order]
@@ -75,7 +75,7 @@ class LinearSystem(Generic[N]):
         return lines
 
     def solution(self, order: Iterable[N]) -> str:
-        return ", ".join(f"{self.name(it)} = {written(self._chain.number(self.values[it]))}" for it in order)
+        return ", ".join(f"{self.name(it)} = {line_text(self._chain.number(self.values[it]))}" for it in order)
 
     def with_values(self, side: RightSide[N]) -> Term:
         multiples = ((weight, self._chain.number(self.values[other])) for other, weight in side.weights.items())

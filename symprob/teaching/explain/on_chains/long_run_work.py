@@ -42,10 +42,10 @@ from symprob.phrases import with_and, with_or
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import Move, Reason, display, saying, with_a_chain
 from symprob.teaching.explain.numerals import over
-from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, chain_in, decided, opened
+from symprob.teaching.explain.on_chains.chain_rows import ChainRows, Row, as_members, chain_in, decided
 from symprob.teaching.explain.on_chains.first_step_work import MOST_EQUATIONS, StepEquations
 from symprob.teaching.explain.on_chains.first_times import Search, Untracked
-from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, unknown, written
+from symprob.teaching.explain.on_chains.linear_systems import LinearSystem, RightSide, line_text, placeholder
 
 _UNCHANGED = "The stationary distribution π is unchanged by one step, and sums to 1:"
 
@@ -66,7 +66,7 @@ def closed_classes(chain: ChainRows) -> list[_Class]:
 def long_run_moves(chain: ChainRows, term: Term) -> Iterator[Move]:
     if chain.order != 1 or len(chain.states) > MOST_EQUATIONS:
         return
-    match opened(chain.context, term):
+    match as_members(chain.context, term):
         case Moment(_, (event,), given) if is_stationary(term) and given == TRUE:
             here = replaced(event, {RandomVar(chain.family): Member(chain.family, ZERO)})
             if (values := chain.values_of(here)) and len(classes := closed_classes(chain)) == 1:
@@ -132,7 +132,7 @@ def _balance(chain: ChainRows, rows: _Class, opening: str) -> tuple[dict[Value, 
     }
     system = LinearSystem(chain, _name, sides)
     equations = [f"{_name(it)} = {system.right_side(RightSide(0, column))}" for it, column in columns.items()]
-    multiples = {it: written(chain.weighted([(system.values[it], unknown(0))]), [_name(first)]) for it in others}
+    multiples = {it: line_text(chain.weighted([(system.values[it], placeholder(0))]), [_name(first)]) for it in others}
     solved = ", ".join(f"{_name(it)} = {multiple}" for it, multiple in multiples.items())
     shown = display(opening, [*equations, " + ".join(map(_name, rows)) + " = 1"])
     return {first: 1, **system.values}, [shown, results.Prose(f"In terms of {_name(first)}, they give {solved}.")]
@@ -165,13 +165,13 @@ def _shares(chain: ChainRows, rows: _Class, opening: str) -> tuple[dict[Value, S
         return dict.fromkeys(rows, 1), []
     ratios, shown = _balance(chain, rows, opening)
     shares = {state: tidied(divide(ratio, sum_of(ratios.values()))) for state, ratio in ratios.items()}
-    found = ", ".join(f"{_name(state)} = {written(chain.number(share))}" for state, share in shares.items())
+    found = ", ".join(f"{_name(state)} = {line_text(chain.number(share))}" for state, share in shares.items())
     return shares, [*shown, results.Prose(f"These sum to 1, so {found}.")]
 
 
 def _limit(chain: ChainRows, worth: Row, given: Term) -> Iterator[Move]:
     """Of the mean of what each state is worth. The condition must be about fixed times."""
-    if not all(isinstance(each.index, Const) for each in members_in(opened(chain.context, given))):
+    if not all(isinstance(each.index, Const) for each in members_in(as_members(chain.context, given))):
         return
     classes = closed_classes(chain)
     counted = [rows for rows in classes if any(worth[state] for state in rows)]
@@ -243,7 +243,7 @@ def why_it_swings(context: Context, term: Term) -> Iterator[results.Prose]:
     """For the undefined limit of the chance of some states that all have the same turn in a periodic chain."""
     match term:
         case Calculus("limit", dummy, (Op("oo"),), Prob(event, given)) if given == TRUE:
-            chain, event = chain_in(context, term), opened(context, event)
+            chain, event = chain_in(context, term), as_members(context, event)
             is_now = [each.index for each in members_in(event)] in ([dummy], [Param(dummy.name)])
         case _:
             return
@@ -270,7 +270,7 @@ def _over_the_classes(chain: ChainRows, classes: list[_Class], worth: Row, given
     for rows in (each for each in classes if any(worth[state] for state in each)):
         entry = SetBuilder("min", (IndexRange(time, Const(chain.first), op("oo")),), op("in", now, *map(Const, rows)))
         search = Search(chain, [entry])
-        starts = {state for _, state, _ in search.histories(opened(chain.context, given))}
+        starts = {state for _, state, _ in search.histories(as_members(chain.context, given))}
         if len(starts) != 1:
             raise Untracked
         words = f"the chain ever enters {_as_a_set(rows)}"

@@ -34,10 +34,10 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.teaching.explain.moves import Move, Reason, display, with_a_chain
 from symprob.teaching.explain.numerals import times
-from symprob.teaching.explain.on_chains.chain_rows import ChainRows, decided, opened
+from symprob.teaching.explain.on_chains.chain_rows import ChainRows, as_members, decided
 from symprob.teaching.explain.on_chains.first_step_work import StepEquations, first_step_moves, first_times_in
 from symprob.teaching.explain.on_chains.first_times import Search, SearchState, Untracked
-from symprob.teaching.explain.on_chains.linear_systems import written
+from symprob.teaching.explain.on_chains.linear_systems import line_text
 
 _MOST_STARTS, _MOST_PATHS, _MOST_STEPS, _MOST_IN_A_ROW = 6, 6, 20, 8
 
@@ -45,7 +45,7 @@ _Law = dict[SearchState, tuple[Scalar, int]]  # the probability of each state, a
 
 
 def waiting_moves(chain: ChainRows, term: Prob | Moment) -> Iterator[Move]:
-    context, inside = chain.context, opened(chain.context, term)
+    context, inside = chain.context, as_members(chain.context, term)
     times, ever = first_times_in(inside), None
     match inside:
         case Prob(Indexed("or", dummy, low, Op("oo") as high, body)) if not times:
@@ -53,10 +53,10 @@ def waiting_moves(chain: ChainRows, term: Prob | Moment) -> Iterator[Move]:
             ever = op("<", times[0], high)
     if not times and not any(isinstance(part, Indexed) and part.high == op("oo") for part in walk(inside)):
         return
-    early = all_of(each for each in conjuncts(term.given) if not first_times_in(opened(context, each)))
+    early = all_of(each for each in conjuncts(term.given) if not first_times_in(as_members(context, each)))
     with suppress(Untracked):
         search = Search(chain, times)
-        histories = list(search.histories(opened(context, early)))
+        histories = list(search.histories(as_members(context, early)))
         if len({(state, time) for _, state, time in histories}) != 1:
             yield from _over_the_start(chain, term, [path for path, _, _ in histories])
             return
@@ -103,7 +103,7 @@ def _geometric(search: Search, term: Prob | Moment, start: SearchState, now: int
         return
     miss, hit = chain.number(row[start]), chain.number(sum_of(row[state] for state in row if state.ended))
     steps = f"after time {now} " if now else ""
-    words = f"Each step {steps}ends the wait with probability {written(hit)}, whatever came before"
+    words = f"Each step {steps}ends the wait with probability {line_text(hit)}, whatever came before"
     shown = results.Prose(f"{words}, so the number of {'further ' if now else ''}steps is geometric.")
 
     def power(time: Term, less: int) -> Term:
@@ -112,7 +112,7 @@ def _geometric(search: Search, term: Prob | Moment, start: SearchState, now: int
             "^", miss, Const(steps - less) if isinstance(steps, int) else minus(time, Const(less)) if less else time
         )
 
-    match opened(chain.context, term):
+    match as_members(chain.context, term):
         case Moment("E", (SetBuilder(),)):
             mean = op("/", ONE, hit)
             yield with_a_chain(
@@ -139,7 +139,7 @@ def _by_its_time(search: Search, term: Prob, start: SearchState, now: int) -> It
     """For an event that compares the first time with numbers."""
     context = search.chain.context
     links = [part for part in walk(term.event) if is_op(part, *LINKS, "in")]
-    sides = {each: opened(context, each) for link in links for each in link.operands}
+    sides = {each: as_members(context, each) for link in links for each in link.operands}
     times = [each for each, inside in sides.items() if isinstance(inside, SetBuilder)]
     bounds = [decided(inside, {}) for each, inside in sides.items() if each not in times]
     match term.event:
@@ -196,7 +196,7 @@ def _by_paths(search: Search, start: SearchState, now: int, last: int, ends: boo
     elif max(map(len, laws)) <= _MOST_IN_A_ROW:
         going = [search.in_order([state for state in law if not state.ended]) for law in laws]
         rows = [
-            ", ".join(f"{written(chain.number(law[it][0]))} at {search.label(it)}" for it in its)
+            ", ".join(f"{line_text(chain.number(law[it][0]))} at {search.label(it)}" for it in its)
             for law, its in zip(laws, going, strict=True)
         ]
         opening = f"{search.meaning()}The probability of each state, with the wait still going on, step by step:"

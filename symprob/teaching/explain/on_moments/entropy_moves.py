@@ -15,7 +15,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import label
 from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.drawn_terms import law_of
+from symprob.teaching.explain.from_formulas.drawn_terms import drawn_distribution
 from symprob.teaching.explain.moves import Move, Reason
 
 _MOST_CHANCES = 24
@@ -26,7 +26,9 @@ def by_its_table(context: Context, term: Term) -> Iterator[Move]:
     """-Σ p log₂ p in numbers, with equal chances taken together."""
     if not isinstance(term, Moment) or term.kind != "entropy":
         return
-    if len(term.operands) == 1 and isinstance(law := law_of(context, term.operands[0], term.given), Listed | Bernoulli):
+    if len(term.operands) == 1 and isinstance(
+        law := drawn_distribution(context, term.operands[0], term.given), Listed | Bernoulli
+    ):
         masses = (
             [law.mass(TRUE), law.mass(FALSE)]
             if isinstance(law, Bernoulli)

@@ -31,7 +31,7 @@ def varies(term: Term) -> bool:
     )
 
 
-def total(parts: Iterable[Multiple]) -> Term:
+def sum_of_multiples(parts: Iterable[Multiple]) -> Term:
     signed: list[Term] = []
     for subject, size, is_negative in parts:
         part = times(size, subject)
@@ -68,7 +68,7 @@ def multiples(term: Term, opened: Callable[[Term], Term]) -> list[Multiple]:
 
 
 def _merged(parts: list[Multiple]) -> Multiple:
-    return _signed(parts[0].subject, fold(total(each._replace(subject=ONE) for each in parts), {}))
+    return _signed(parts[0].subject, fold(sum_of_multiples(each._replace(subject=ONE) for each in parts), {}))
 
 
 def _signed(subject: Term, size: Term, is_negative: bool = False) -> Multiple:
@@ -106,18 +106,18 @@ def _multiples(part: Multiple, opened: Callable[[Term], Term]) -> Iterator[Multi
 _Monomial = frozenset[tuple[Term, int]]
 
 
-def multiplied_out(term: Term) -> Term:
+def expanded_term(term: Term) -> Term:
     """The term as a sum of products of powers. Raises `TooLong` if that has many terms."""
     is_in_decimals = any(isinstance(each, Const) and "." in each.written for each in walk(term))
     parts = []
-    for product, size in polynomial(term).items():
+    for product, size in monomials_of(term).items():
         part = times(as_decimal(abs(size)) if is_in_decimals else Const(abs(size.numerator)), product)
         is_whole = is_in_decimals or size.denominator == 1
         parts.append(Multiple(part if is_whole else over(part, size.denominator), ONE, size < 0))
-    return total(parts)
+    return sum_of_multiples(parts)
 
 
-def polynomial(term: Term) -> dict[Term, Fraction]:
+def monomials_of(term: Term) -> dict[Term, Fraction]:
     """The coefficient of each product of powers. Its factors keep the order in which they were written."""
     place = {each: at for at, each in reversed(list(enumerate(walk(term))))}
 

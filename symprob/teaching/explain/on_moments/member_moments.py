@@ -36,12 +36,12 @@ from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.drawn_terms import (
     are_members_alike,
     are_members_independent,
+    drawn_distribution,
     is_even,
-    law_of,
     member_draw,
 )
-from symprob.teaching.explain.moves import Move, Reason, after_moves, in_turn, operands_of, quantities, substituted
-from symprob.teaching.explain.numerals import are_equal, over, squared, times
+from symprob.teaching.explain.moves import Move, Reason, after_moves, in_turn, operands_of, quantities, with_quantities
+from symprob.teaching.explain.numerals import are_one_number, over, squared, times
 from symprob.teaching.explain.on_moments.linear_parts import Multiple, multiples, varies
 from symprob.teaching.explain.on_moments.member_chances import of_a_few_members
 from symprob.teaching.explain.on_moments.moment_moves import MomentTerms
@@ -97,7 +97,7 @@ def _with_chances(context: Context, move: Move) -> Move:
 def _is_exact(context: Context, term: Term, move: Move) -> bool:
     """Whether the line holds at every size. A small one may be an exception."""
     own, found = context.value(term), context.value(move.result)
-    return own is not None and found is not None and are_equal(own, found)
+    return own is not None and found is not None and are_one_number(own, found)
 
 
 def _plain(index: Term) -> Term:
@@ -133,7 +133,7 @@ def _reach(context: Context, whole: Term) -> int | None:
     tests = (
         each for each in walk(whole.body) if is_op(each, "=", "!=") and {*each.operands} == {*members, whole.dummy}
     )
-    matches = [each for each in tests if is_even(law_of(context, members[0]))]
+    matches = [each for each in tests if is_even(drawn_distribution(context, members[0]))]
     if free_dummies(replaced(whole.body, dict.fromkeys([*members, *matches], TRUE))):
         return None
     if len(members) > 1 and not all(member_draw(context, each) for each in families):
@@ -225,7 +225,7 @@ def by_the_values_that_show(context: Context, term: Term) -> Iterator[Move]:
         draws, is_a_sample = _size(whole), are_members_independent(context, whole)
     else:
         draws, is_a_sample = Const(len(members)), MomentTerms(context, TRUE).are_a_sample(members)
-    if is_a_sample and isinstance(law := law_of(context, members[0]), Uniform):
+    if is_a_sample and isinstance(law := drawn_distribution(context, members[0]), Uniform):
         size, values = _plain(op("+", minus(law.last, law.first), ONE)), [law.first, _plain(op("+", law.first, ONE))]
     elif names := [
         each.name for each in members if isinstance(each, RandomVar) and not context.model.rests_on_infinite(each.name)
@@ -238,7 +238,7 @@ def by_the_values_that_show(context: Context, term: Term) -> Iterator[Move]:
             chances = Op("+", tuple(minus(ONE, lacks(each)) for each in values))
             yield from [Move("linearity", chances, Reason(shown=_SHOWS))] * (term.kind == "E")
             return
-        is_a_sample = is_a_sample and is_even(law_of(context, members[0]))
+        is_a_sample = is_a_sample and is_even(drawn_distribution(context, members[0]))
     else:
         return
     one, both = lacks(values[0]), lacks(*values[:2])
@@ -252,7 +252,7 @@ def by_the_values_that_show(context: Context, term: Term) -> Iterator[Move]:
         misses: dict[Term, Term] = {
             each: op("^", over(_plain(minus(size, Const(at))), size), draws) for at, each in enumerate((one, both), 1)
         }
-        move = in_turn(move, Move("independence", substituted(move.result, misses), Reason("every draw must miss")))
+        move = in_turn(move, Move("independence", with_quantities(move.result, misses), Reason("every draw must miss")))
     if _is_exact(context, term, move):
         yield move
 

@@ -34,7 +34,7 @@ from symprob.model.whole_terms import is_whole_by_form
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import Move, after_moves, chain_of, quantities
 from symprob.teaching.explain.numerals import TooLong, number_term, over, squared, times, worked_text
-from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, by_the_rules
+from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, by_moment_rules
 from symprob.teaching.explain.writer import SolutionWriter
 
 _MOST_STEPS = 3
@@ -323,7 +323,7 @@ def _towards_a_spread(context: Context, term: Term) -> Move | None:
             if is_random(b) if is_op(whole, "*") else whole == squared(a):
                 means = squared(moments.mean(a)) if other == a else times(moments.mean(a), moments.mean(b))
                 return Move("variance" if other == a else "covariance", op("+", moments.covariance(a, other), means))
-    return next((move for move in by_the_rules(context, term) if move.result != term), None)
+    return next((move for move in by_moment_rules(context, term) if move.result != term), None)
 
 
 def _extremes(context: Context, spread: Moment) -> tuple[str, list[Term]]:

@@ -11,8 +11,8 @@ from symprob.model.terms import TRUE, Const, Moment, Op, Term, minus, op
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, after_moves, chain_of, quantities
 from symprob.teaching.explain.numerals import TooLong, over, squared, times, worked_text
-from symprob.teaching.explain.on_moments.linear_parts import Multiple, polynomial, total
-from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, by_the_rules
+from symprob.teaching.explain.on_moments.linear_parts import Multiple, monomials_of, sum_of_multiples
+from symprob.teaching.explain.on_moments.moment_moves import MomentTerms, by_moment_rules
 
 _Row = dict[Term, Fraction]  # multiples of terms that add up to 0
 
@@ -37,7 +37,7 @@ def from_stated_moments(context: Context, term: Term) -> Iterator[Move]:
 
 def _is_basic(term: Term) -> bool:
     operands = term.operands if isinstance(term, Moment) else ()
-    return all(polynomial(each) == {each: 1} for each in operands)
+    return all(monomials_of(each) == {each: 1} for each in operands)
 
 
 def _expansion(context: Context, side: Moment) -> list[WorkingLine]:
@@ -45,7 +45,7 @@ def _expansion(context: Context, side: Moment) -> list[WorkingLine]:
     lines = [WorkingLine(without_lets(context.model, side))]
     for _ in range(_MOST_STEPS):
         line = lines[-1].result
-        ways = {each: by_the_rules(context, each) for each in quantities(line) if not _is_basic(each)}
+        ways = {each: by_moment_rules(context, each) for each in quantities(line) if not _is_basic(each)}
         found = {each: next((move for move in its if move.result != each), None) for each, its in ways.items()}
         if moves := {each: move for each, move in found.items() if move}:
             lines += [*(moves[line].before if line in moves else ()), after_moves(line, moves)]
@@ -67,7 +67,7 @@ def _is_known(moments: MomentTerms, term: Term) -> bool:
 
 def _solved(moments: MomentTerms, term: Term, expansions: dict[Moment, list[WorkingLine]]) -> Move | None:
     """Eliminates the other unknown moments, and gives the term by the stated ones."""
-    rows = [polynomial(minus(side, lines[-1].result)) for side, lines in expansions.items()]
+    rows = [monomials_of(minus(side, lines[-1].result)) for side, lines in expansions.items()]
     unknowns = [each for row in rows for each in row if not all(_is_known(moments, it) for it in quantities(each))]
     if term not in unknowns:
         return None
@@ -79,7 +79,7 @@ def _solved(moments: MomentTerms, term: Term, expansions: dict[Moment, list[Work
     shares = {each: -size / row[term] for each, size in row.items() if each != term}
     bottom = lcm(*(each.denominator for each in shares.values()))
     ordered = sorted(shares.items(), key=lambda each: each[1] < 0)
-    top = total(Multiple(each, Const(abs(share) * bottom), share < 0) for each, share in ordered)
+    top = sum_of_multiples(Multiple(each, Const(abs(share) * bottom), share < 0) for each, share in ordered)
     shown: list[results.WorkPart] = [
         it for side, lines in expansions.items() if side in row for it in chain_of(side, lines)
     ]

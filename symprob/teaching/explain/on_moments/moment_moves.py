@@ -41,17 +41,17 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.model.worked_lines import with_dots
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.from_formulas.dependence import are_apart, are_pairwise_independent
-from symprob.teaching.explain.from_formulas.drawn_terms import Shapes, law_of, stated_moment
+from symprob.teaching.explain.from_formulas.dependence import are_pairwise_independent, are_unconnected
+from symprob.teaching.explain.from_formulas.drawn_terms import Shapes, drawn_distribution, stated_moment
 from symprob.teaching.explain.from_tables.independent_parts import with_its_definition
-from symprob.teaching.explain.moves import Move, Reason, in_turn, operands_of, substituted
+from symprob.teaching.explain.moves import Move, Reason, in_turn, operands_of, with_quantities
 from symprob.teaching.explain.numerals import TooLong, squared, times, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
+    expanded_term,
     linearly,
     multiples,
-    multiplied_out,
-    total,
+    sum_of_multiples,
     varies,
 )
 
@@ -98,7 +98,7 @@ class MomentTerms:
         return self.of("Var", first) if first == second else self.of("Cov", first, second)
 
     def formula(self, kind: str, *operands: Term) -> ClosedForm | None:
-        law = law_of(self.context, operands[0], self.given)
+        law = drawn_distribution(self.context, operands[0], self.given)
         if isinstance(law, NamedDistribution) and not _is_a_die(law):
             return law.mean() if kind == "E" else law.variance() if kind == "Var" else None
         listed = stated_moment(self.context.model, Moment(kind, operands, self.given))
@@ -123,7 +123,7 @@ class MomentTerms:
         return self.are_exchangeable(terms) and self.are_mutually_independent(terms)
 
     def are_mutually_independent(self, terms: Sequence[Term]) -> bool:
-        if not members_in(*terms) and are_apart(self.context, terms, self.given):
+        if not members_in(*terms) and are_unconnected(self.context, terms, self.given):
             return True
         pairs = ([terms[at], Op("values", tuple(terms[at + 1 :]))] for at in range(len(terms) - 1))
         return all(are_pairwise_independent(self.context, each, self.given) for each in pairs)
@@ -168,7 +168,7 @@ def _unordered(term: Term) -> Hashable:
     return term.kind, tuple(sorted(map(tuple, factors))), term.given
 
 
-def by_the_rules(context: Context, term: Term) -> Iterator[Move]:
+def by_moment_rules(context: Context, term: Term) -> Iterator[Move]:
     """A moment from a formula or from simpler moments."""
     if isinstance(term, Moment) and term.kind in MOMENT_KINDS:
         moments = MomentTerms(context, term.given)
@@ -179,7 +179,7 @@ def by_the_rules(context: Context, term: Term) -> Iterator[Move]:
                     yield with_its_definition(context, term, move) if opens_it else move
 
 
-def by_definition(context: Context, term: Term) -> Iterator[Move]:
+def by_means(context: Context, term: Term) -> Iterator[Move]:
     """A variance or a covariance from means."""
     if isinstance(term, Moment) and term.kind in ("Var", "Cov"):
         moments, first, second = MomentTerms(context, term.given), term.operands[0], term.operands[-1]
@@ -189,7 +189,7 @@ def by_definition(context: Context, term: Term) -> Iterator[Move]:
         means = tuple(map(moments.mean, term.operands))
         if first == second:
             square = (
-                multiplied_out(squared(first))
+                expanded_term(squared(first))
                 if is_op(first, "^") and isinstance(first.operands[0], RandomVar) and first.operands[1] == _TWO
                 else squared(first)
             )
@@ -298,7 +298,7 @@ def _with_formulas(moments: MomentTerms, move: Move) -> Iterator[Move]:
         and len(reasons := {it.reason for it in formulas.values()}) == 1
         and all(reasons)
     ):
-        result = substituted(move.result, {each: formula.term for each, formula in formulas.items()})
+        result = with_quantities(move.result, {each: formula.term for each, formula in formulas.items()})
         yield in_turn(move, Move(rule_for(needed[0]), result, Reason(reasons.pop())))
     yield move
 
@@ -368,7 +368,7 @@ def _defined(moments: MomentTerms, term: Term) -> Term:
 def _by_multiplying_out(moments: MomentTerms, term: Moment) -> Iterator[Move]:
     """A polynomial, where the means of its terms need no sum and no integral of their own."""
     model, subject = moments.context.model, term.operands[0]
-    if (whole := multiplied_out(_defined(moments, subject))) == subject or not is_op(whole, "+", "*", "^"):
+    if (whole := expanded_term(_defined(moments, subject))) == subject or not is_op(whole, "+", "*", "^"):
         return
     atoms = [*map(RandomVar, mentioned(whole)), *members_in(whole)]
     powers = [each.operands[1] for each in walk(whole) if is_op(each, "^") and varies(each)]
@@ -418,7 +418,7 @@ def _from_the_correlation(moments: MomentTerms, term: Moment) -> Iterator[Move]:
 def _of_two_draws(moments: MomentTerms, term: Moment) -> Iterator[Move]:
     """Two draws from one urn. All its items together have a total that does not vary."""
     first, second = term.operands
-    law = law_of(moments.context, first, term.given)
+    law = drawn_distribution(moments.context, first, term.given)
     draws = moments.context.model.draws.get(first.name, ()) if isinstance(first, RandomVar) else ()
     urns = (each.targets for each in draws if each.from_urn and not each.parents)
     if isinstance(law, Listed) and first != second and any(second in [*map(RandomVar, each)] for each in urns):
@@ -471,7 +471,7 @@ def _covariances(moments: MomentTerms, pairs: Sequence[tuple[Multiple, Terms]], 
     parts = (
         Multiple(moments.covariance(*pair), times(Const(count), it.size), it.is_negative) for count, it, pair in kept
     )
-    return total(parts), len(kept) < len(groups)
+    return sum_of_multiples(parts), len(kept) < len(groups)
 
 
 def _by_bilinearity(moments: MomentTerms, term: Moment) -> Iterator[Move]:
@@ -484,7 +484,7 @@ def _by_bilinearity(moments: MomentTerms, term: Moment) -> Iterator[Move]:
         pairs = [_product(a, b) for a, b in product(first, second)]
         result, is_dropped = _covariances(moments, pairs, is_grouped=len(pairs) > _FEW_PAIRS)
         reason = Reason("independent terms have covariance 0" if is_dropped else "")
-        whole = total(part._replace(subject=Moment("Cov", pair, term.given)) for part, pair in pairs)
+        whole = sum_of_multiples(part._replace(subject=Moment("Cov", pair, term.given)) for part, pair in pairs)
         if 1 < len(pairs) <= _FEW_PAIRS and result != whole:
             yield in_turn(Move("bilinearity", whole), Move("variance", result, reason if is_dropped else _OWN))
         yield Move("bilinearity", result, reason)

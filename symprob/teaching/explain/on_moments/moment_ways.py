@@ -13,7 +13,7 @@ from symprob.teaching.explain.on_moments.member_moments import (
     of_squared_deviations,
 )
 from symprob.teaching.explain.on_moments.moment_equations import from_stated_moments
-from symprob.teaching.explain.on_moments.moment_moves import by_definition, by_the_rules, correlation
+from symprob.teaching.explain.on_moments.moment_moves import by_means, by_moment_rules, correlation
 from symprob.teaching.explain.on_moments.tower_moves import by_conditioning, by_its_share, of_a_random_sum
 from symprob.teaching.explain.on_moments.value_sums import over_its_values
 
@@ -23,12 +23,12 @@ def moment_moves(context: Context, term: Term) -> Iterator[Move]:
         of_squared_deviations,
         by_one_member,
         of_a_random_sum,
-        by_the_rules,
+        by_moment_rules,
         by_the_values_that_show,
         from_stated_moments,
         by_conditioning,
         by_its_share,
-        by_definition,
+        by_means,
         over_its_values,
         of_a_few_members,
         by_its_table,

@@ -44,14 +44,23 @@ from symprob.phrases import with_and
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.dependence import are_pairwise_independent
 from symprob.teaching.explain.from_formulas.drawn_terms import law_given_parents, observations
-from symprob.teaching.explain.moves import Move, Reason, chain_of, in_turn, operands_of, quantities, saying, substituted
+from symprob.teaching.explain.moves import (
+    Move,
+    Reason,
+    chain_of,
+    in_turn,
+    operands_of,
+    quantities,
+    saying,
+    with_quantities,
+)
 from symprob.teaching.explain.numerals import TooLong, number_term, over, squared, times, worked_text
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
+    expanded_term,
     linearly,
+    monomials_of,
     multiples,
-    multiplied_out,
-    polynomial,
     varies,
 )
 from symprob.teaching.explain.on_moments.moment_moves import MomentTerms
@@ -105,7 +114,7 @@ def _mean(term: Term) -> Term:
 def _plainer(term: Term) -> Term:
     """With its numbers multiplied together, unless that would make more terms."""
     with suppress(TooLong):
-        if not is_op(plain := multiplied_out(term), "+"):
+        if not is_op(plain := expanded_term(term), "+"):
             return plain
     return term
 
@@ -194,7 +203,7 @@ def _by_the_tower_rule(context: Context, subject: Term) -> Iterator[Move]:
             on, formula = found
             if set(mentioned(*others)) <= set(mentioned(*on)):
                 first = Move("tower-rule", _mean(times(*others, _given("E", factor, on))))
-                whole = multiplied_out(times(*others, formula.result)) if others else formula.result
+                whole = expanded_term(times(*others, formula.result)) if others else formula.result
                 yield in_turn(first, Move(formula.rule, _mean(whole), formula.reason))
 
 
@@ -236,10 +245,10 @@ def _where_it_recurs(context: Context, mean: Term, move: Move) -> Iterator[Move]
     needed = quantities(move.result)
     if any(mean in quantities(stated.get(each, ZERO)) for each in needed):
         numbers = {each: stated.get(each) or number_term(context.fixed(each)) for each in needed}
-        line = substituted(move.result, numbers)
-        sizes = polynomial(line)
+        line = with_quantities(move.result, numbers)
+        sizes = monomials_of(line)
         if sizes.keys() == {mean, ONE} and sizes[mean] != 1:
-            moves = [move, Move("given", line), Move("algebra", multiplied_out(line))]
+            moves = [move, Move("given", line), Move("algebra", expanded_term(line))]
             chain = chain_of(mean, [each.line for each in moves])
             reason = Reason(f"solving this for {text_of(mean)}", tuple(chain))
             yield Move("expectation", over(Const(sizes[ONE]), minus(ONE, Const(sizes[mean]))), reason)

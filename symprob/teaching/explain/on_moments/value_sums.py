@@ -50,7 +50,7 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.dependence import are_pairwise_independent
-from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, law_of
+from symprob.teaching.explain.from_formulas.drawn_terms import are_members_independent, drawn_distribution
 from symprob.teaching.explain.from_tables.counting import OutcomeCounter
 from symprob.teaching.explain.moves import NO_REASON, Move, Reason, in_turn, operands_of, saying
 from symprob.teaching.explain.numerals import number_term, over, spelled_like, times, worked_text
@@ -162,7 +162,7 @@ def _values_of(function: Term, atoms: Terms, masses: MassFunction) -> tuple[resu
 
 def drawn_masses(context: Context, subject: Term, given: Term) -> MassFunction | None:
     """The masses of a variable or a member that is drawn from a short list."""
-    law = law_of(context, subject, given)
+    law = drawn_distribution(context, subject, given)
     if isinstance(law, Uniform):
         first, last = (fold(each, {}) for each in law.ends())
         if isinstance(first, Const) and isinstance(last, Const):
@@ -186,7 +186,7 @@ def _long_range(law: object) -> ValueSymbol | None:
 
 
 def _over_a_range(context: Context, function: Term, subject: Term, given: Term) -> Iterator[Move]:
-    law = law_of(context, subject, given)
+    law = drawn_distribution(context, subject, given)
     if (index := _long_range(law)) and not parameters_in(function):
         whole: Term = Aggregate("sum", (index,), replaced(function, {subject: index}))
         yield Move("expectation", over(whole, len(index.among)), Reason("the values are equally likely"))
@@ -310,7 +310,12 @@ def _of_an_extreme(context: Context, function: Term) -> Iterator[Move]:
             size = Const(len(members))
         case _:
             return
-    if members and function == subject and (k := _long_range(law_of(context, members[0]))) and k.among[0] == 1:
+    if (
+        members
+        and function == subject
+        and (k := _long_range(drawn_distribution(context, members[0])))
+        and k.among[0] == 1
+    ):
         count = Const(len(k.among))
         below, rest = (op("^", over(each, count), size) for each in (minus(k, ONE), op("+", minus(count, k), ONE)))
         tail = minus(ONE, below) if isinstance(whole, Indexed | Op) and whole.operator == "max" else rest

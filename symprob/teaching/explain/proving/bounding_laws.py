@@ -9,7 +9,7 @@ from symprob.teaching.explain.moves import Move, Reason, operands_of
 from symprob.teaching.explain.numerals import squared, worked_text
 from symprob.teaching.explain.proving.grounds import Grounds
 from symprob.teaching.explain.proving.proof_lines import is_never_negative
-from symprob.teaching.explain.range_work import event_text
+from symprob.teaching.explain.range_work import quoted_event
 
 AT_MOST, AT_LEAST = "<=", ">="
 
@@ -19,7 +19,7 @@ def _bound(link: str, term: Term, result: Term, why: str = "") -> Move:
     return Move(link, result, Reason(f"{worked_text(op(link, term, result))}{why and f' ({why})'}"))
 
 
-def at_least_zero(grounds: Grounds, term: Term) -> Iterator[Move]:
+def non_negativity(grounds: Grounds, term: Term) -> Iterator[Move]:
     if isinstance(term, Prob):
         yield _bound(AT_LEAST, term, ZERO)
     elif (
@@ -68,7 +68,7 @@ def monotonicity(grounds: Grounds, term: Term) -> Iterator[Move]:
         rests = (join(each for each in parts if each != dropped) for dropped in parts)
         for kept in dict.fromkeys([*parts, *rests]) if parts[1:] else ():
             inner, outer = (term.event, kept) if link == AT_MOST else (kept, term.event)
-            why = f"{event_text(inner)} implies {event_text(outer)}"
+            why = f"{quoted_event(inner)} implies {quoted_event(outer)}"
             yield _bound(link, term, Prob(kept, term.given), why)
 
 

@@ -49,9 +49,9 @@ from symprob.teaching.explain.numerals import times
 from symprob.teaching.explain.proving.grounds import (
     Grounds,
     as_the_facts_spell,
+    fixed_subject,
     has_numbers,
-    subject_of,
-    symbol_for,
+    symbol_for_values,
     taking_its,
 )
 from symprob.teaching.explain.proving.proof_lines import arranged, is_never_negative
@@ -76,7 +76,7 @@ def _sound(grounds: Grounds, rewrites: Iterable[Rewrite]) -> Iterator[Move]:
             yield Move.of(rewrite, reason)
 
 
-def by(law: Callable[[Prob, Setting], Iterator[Rewrite]]) -> Moves:
+def moves_by(law: Callable[[Prob, Setting], Iterator[Rewrite]]) -> Moves:
     """The moves of one of `teaching.laws` whose conditions the facts meet."""
 
     def moves(grounds: Grounds, term: Term) -> Iterator[Move]:
@@ -117,7 +117,7 @@ def given_number(grounds: Grounds, term: Term) -> Iterator[Move]:
             yield move
 
 
-def worked_out(grounds: Grounds, term: Term) -> Iterator[Move]:
+def fixed_by_the_facts(grounds: Grounds, term: Term) -> Iterator[Move]:
     """A number that the facts fix, where one side of the claim is a number. Its chain goes before the proof."""
     context, is_wanted = grounds.context, not all(map(has_probability, grounds.sides)) and term not in grounds.sides
     if not is_wanted or not isinstance(term, Prob | Moment) or free_symbols(term) or members_in(term):
@@ -139,7 +139,7 @@ def _spreads(grounds: Grounds) -> Iterator[Term]:
 def from_what_is_stated(grounds: Grounds, term: Term) -> Iterator[Move]:
     """A law for a stated probability, solved for this one: P(B) = P(A, B) / P(A | B)."""
     for whole in laws.probabilities_in(*grounds.comparisons) if isinstance(term, Prob) else ():
-        for move in (each for law in (definition, of_a_union, of_an_intersection) for each in law(grounds, whole)):
+        for move in (each for law in (definition, union_of_two, of_an_intersection) for each in law(grounds, whole)):
             own = [
                 it for it in walk(move.result, stop=(Prob,)) if isinstance(it, Prob) and arranged(it) == arranged(term)
             ]
@@ -168,7 +168,9 @@ def without_a_condition(grounds: Grounds, term: Term) -> Iterator[Move]:
 
 
 def _definitions(grounds: Grounds, term: Term) -> list[Move]:
-    return [replace(move, reason=Reason("conditional probability")) for move in by(laws.definition)(grounds, term)]
+    return [
+        replace(move, reason=Reason("conditional probability")) for move in moves_by(laws.definition)(grounds, term)
+    ]
 
 
 def definition(grounds: Grounds, term: Term) -> Iterator[Move]:
@@ -217,7 +219,7 @@ def simpler_event(grounds: Grounds, term: Term) -> Iterator[Move]:
                     yield Move("event-logic", other)
 
 
-def over_its_values(grounds: Grounds, term: Term) -> Iterator[Move]:
+def sum_over_outcomes(grounds: Grounds, term: Term) -> Iterator[Move]:
     """An event about variables with a few values, as the sum over those at which it holds."""
     if not isinstance(term, Prob) or _observed(term.event) or members_in(term) or grounds.model.unlisted(term):
         return
@@ -290,7 +292,7 @@ def _additions(grounds: Grounds, term: Term) -> list[Move]:
     return [Move.of(each) for each in rewrites if not each.assumes]
 
 
-def of_a_union(grounds: Grounds, term: Term) -> Iterator[Move]:
+def union_of_two(grounds: Grounds, term: Term) -> Iterator[Move]:
     """P(A or B) = P(A) + P(B) - P(A, B)"""
     if isinstance(term, Prob):
         for move in _additions(grounds, term)[len(conjuncts(term.event)) == 2 :]:
@@ -306,7 +308,7 @@ def of_an_intersection(grounds: Grounds, term: Term) -> Iterator[Move]:
         yield Move("addition-rule", op("+", *(Prob(each, term.given) for each in halves), union))
 
 
-def inclusion_exclusion(grounds: Grounds, term: Term) -> Iterator[Move]:
+def by_inclusion_exclusion(grounds: Grounds, term: Term) -> Iterator[Move]:
     long = (move for move in _additions(grounds, term) if len(operands_of("+", move.result)) > 3)
     return (replace(move, reason=Reason("inclusion and exclusion")) for move in long)
 
@@ -318,7 +320,7 @@ def of_a_denial(grounds: Grounds, term: Term) -> Iterator[Move]:
 
 
 def complement(grounds: Grounds, term: Term) -> Iterator[Move]:
-    for move in by(laws.complement)(grounds, term):
+    for move in moves_by(laws.complement)(grounds, term):
         assert isinstance(term, Prob)
         opposite = minus(ONE, Prob(negation(term.event), term.given))
         if move.result != opposite and move.result == minus(ONE, Prob(de_morgan(term.event), term.given)):
@@ -337,7 +339,7 @@ def without_a_denial(grounds: Grounds, term: Term) -> Iterator[Move]:
 
 def _observed(event: Term) -> dict[str, Term]:
     """The part of the event that fixes each variable; nothing unless that is all that it does."""
-    found = {subject_of(each): each for each in conjuncts(event)}
+    found = {fixed_subject(each): each for each in conjuncts(event)}
     named = {subject.name: each for subject, each in found.items() if isinstance(subject, RandomVar)}
     return named if len(named) == len(conjuncts(event)) else {}
 
@@ -367,7 +369,9 @@ def factorization(grounds: Grounds, term: Term) -> Iterator[Move]:
         and 1 < len(names) <= _MOST_NODES
         and all(name in model.parents for name in names)
     ):
-        symbols = tuple(symbol_for(model, name, _free_copy(grounds, name)) for name in names if name not in events)
+        symbols = tuple(
+            symbol_for_values(model, name, _free_copy(grounds, name)) for name in names if name not in events
+        )
         events |= {each.variable: taking_its(each) for each in symbols}
         factored = Move(
             "factorization", _summed(symbols, times(*_factors(grounds, events, names))), Reason("the graph")

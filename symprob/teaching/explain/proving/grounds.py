@@ -36,7 +36,7 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import Reason, written_out
+from symprob.teaching.explain.moves import Reason, unrolled_sums
 from symprob.teaching.explain.numerals import spelled_like
 from symprob.teaching.explain.proving.proof_lines import LineKeys, is_never_negative
 from symprob.teaching.laws import Cases, Setting, cases_for, setting_of
@@ -44,7 +44,7 @@ from symprob.teaching.laws import Cases, Setting, cases_for, setting_of
 _MOST_FACTS = 24  # of those that are tried as rewrites
 
 
-def subject_of(event: Term, among: Sequence[Term] = ()) -> Term | None:
+def fixed_subject(event: Term, among: Sequence[Term] = ()) -> Term | None:
     """The variable whose value the event fixes, or the term of `among`."""
     match event:
         case Op("not", (inner,)) if inner in among or isinstance(inner, RandomVar):
@@ -56,7 +56,7 @@ def subject_of(event: Term, among: Sequence[Term] = ()) -> Term | None:
     return None
 
 
-def symbol_for(model: FactBase, name: str, copy: int = 0) -> ValueSymbol:
+def symbol_for_values(model: FactBase, name: str, copy: int = 0) -> ValueSymbol:
     """The symbol for each value of a variable, in lower case where that can mean nothing else."""
     lower = name.lower()
     is_free = (
@@ -125,7 +125,7 @@ class Grounds:
 
     def _as_an_event(self, variable: RandomVar) -> Term:
         is_one = self.model.variables[variable.name].kind is Kind.EVENT
-        return variable if is_one else taking_its(symbol_for(self.model, variable.name))
+        return variable if is_one else taking_its(symbol_for_values(self.model, variable.name))
 
     def _is_plain(self, cases: Cases) -> bool:
         is_endless = cases.symbol and self.model.has_infinitely_many(cases.symbol.variable)
@@ -157,7 +157,7 @@ class Grounds:
         for statement in self._independences:
             if _implies(self.model, statement, claim, is_literal=False):
                 return Reason(text_of(statement))
-        seen = [subject_of(each) for each in (*conjuncts(claim.condition), *claim.given)]
+        seen = [fixed_subject(each) for each in (*conjuncts(claim.condition), *claim.given)]
         if None in seen or members_in(*claim.terms):
             return None
         given, reasons = mentioned(*filter(None, seen)), self.context.reasons
@@ -183,8 +183,8 @@ def _implies(model: FactBase, statement: Independence, claim: Independence, is_l
 
     If `is_literal`, each must give values to one whole group, with no `not`.
     """
-    own, conditions = (conjuncts(written_out(model, each.condition)) for each in (statement, claim))
-    given = {subject_of(each, statement.given) for each in conditions if each not in own}
+    own, conditions = (conjuncts(unrolled_sums(model, each.condition)) for each in (statement, claim))
+    given = {fixed_subject(each, statement.given) for each in conditions if each not in own}
     if not set(own) <= set(conditions) or given | set(claim.given) != set(statement.given):
         return False
     place = {term: at for at, group in enumerate(statement.groups) for term in group}
@@ -194,7 +194,7 @@ def _implies(model: FactBase, statement: Independence, claim: Independence, is_l
             return [term] * (term in place)
         if is_op(term, "and") or (isinstance(term, Op) and not is_literal):
             return [each for part in term.operands for each in subjects(part)]
-        return [None if is_op(term, "not") else subject_of(term, statement.members)]
+        return [None if is_op(term, "not") else fixed_subject(term, statement.members)]
 
     used: list[int] = []
     for group in claim.groups:

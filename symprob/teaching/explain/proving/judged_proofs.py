@@ -34,13 +34,13 @@ from symprob.source import Span
 from symprob.teaching.check.chain import judge_chain
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.small_sizes import Sized, check_every_size
-from symprob.teaching.explain.moves import Move, Reason, chain_of, substituted
-from symprob.teaching.explain.numerals import TooLong, as_fraction, power, times, worked_text
+from symprob.teaching.explain.moves import Move, Reason, chain_of, with_quantities
+from symprob.teaching.explain.numerals import TooLong, fraction_value, power_term, times, worked_text
 from symprob.teaching.explain.proving.grounds import Grounds
-from symprob.teaching.explain.proving.member_laws import up_to
+from symprob.teaching.explain.proving.member_laws import with_size
 from symprob.teaching.explain.proving.proof_search import STRICT, Meeting, Reached, is_a_citation, meetings, reductions
-from symprob.teaching.explain.proving.writing import one_way, written
-from symprob.teaching.explain.writer import attempt, write_chains
+from symprob.teaching.explain.proving.writing import one_way, written_proof
+from symprob.teaching.explain.writer import work_in_one_form, write_chains
 
 FAULTS = (TooLong, Undecided, Underdetermined, UndefinedValue, ModelError, UnsupportedError, RecursionError)
 _MOST_TRIED = 3  # quantities in which a square is sought
@@ -94,10 +94,10 @@ class Prover:
         """For two sides with sums from 1 to one size, which are the same term where that is 1."""
         ranges = {(each.low, each.high) for each in walk(*sides) if isinstance(each, Indexed)}
         for low, size in ranges if len(ranges) == 1 else ():
-            first, second = (up_to(side, size, ONE) for side in sides)
+            first, second = (with_size(side, size, ONE) for side in sides)
             if low == ONE and isinstance(size, Param) and first == second:
                 grounds, found = self._grounds(*sides), []
-                grounds.hypothesis = tuple(up_to(side, size, minus(size, ONE)) for side in sides)
+                grounds.hypothesis = tuple(with_size(side, size, minus(size, ONE)) for side in sides)
                 with suppress(*FAULTS), budget.allow(Share.FULL_SOLUTION):
                     found = list(islice(meetings(grounds, "="), 1))
                 words = (
@@ -111,7 +111,7 @@ class Prover:
     def _first_accepted(self, grounds: Grounds, link: str, found: Sequence[Meeting]) -> list[results.WorkPart]:
         for meeting in found:
             with suppress(*FAULTS), budget.allow(Share.VERDICT):
-                if parts := written(grounds, link, meeting, self._accepts):
+                if parts := written_proof(grounds, link, meeting, self._accepts):
                     return [*_numbers_for(grounds, meeting.left, meeting.right), *parts]
         return []
 
@@ -131,14 +131,14 @@ class Prover:
 def _completed(line: Term, is_strict: bool) -> Term | None:
     """a(x - h)^2 + k that agrees with the line at three values of its quantity x, if that is never negative."""
     (x,) = measures_in(line)
-    left, c, right = (as_fraction(substituted(line, {x: Const(at)})) for at in (-1, 0, 1))
+    left, c, right = (fraction_value(with_quantities(line, {x: Const(at)})) for at in (-1, 0, 1))
     if left is None or c is None or right is None:
         return None
     a, b = (left + right) / 2 - c, (right - left) / 2
     if a <= 0 or (k := c - b * b / (4 * a)) < 0 or (is_strict and not k):
         return None
     shift = Const(abs(b) / (2 * a))
-    square = times(Const(a), power(minus(x, shift) if b < 0 else op("+", x, shift) if b else x, 2))
+    square = times(Const(a), power_term(minus(x, shift) if b < 0 else op("+", x, shift) if b else x, 2))
     return op("+", square, Const(k)) if k else square
 
 
@@ -147,7 +147,7 @@ def _numbers_for(grounds: Grounds, *ends: Reached) -> Sequence[results.WorkPart]
     moves = (move for end in ends for step in end.path() for move in step.moves.values())
     if not (needed := list(dict.fromkeys(each for move in moves for each in move.uses))):
         return ()
-    work = attempt(grounds.context, False, lambda writer: write_chains(writer, needed))
+    work = work_in_one_form(grounds.context, False, lambda writer: write_chains(writer, needed))
     if not work or not work.is_derivation:
         raise TooLong
     return work.parts

@@ -44,7 +44,7 @@ def index_for(grounds: Grounds, *inside: Term) -> DummyVariable:
     return next(each for each in (*own, *names, DummyVariable("index")) if each not in taken)
 
 
-def member(whole: Indexed, index: Term) -> Term:
+def listed_member(whole: Indexed, index: Term) -> Term:
     return with_dummies(whole.body, {whole.dummy: index})
 
 
@@ -58,14 +58,14 @@ def _list_in(term: Term, operator: str) -> tuple[Indexed, Term] | None:
 def _earlier(whole: Indexed, index: DummyVariable) -> Indexed:
     """The members before this one."""
     dummy = whole.dummy if whole.dummy != index else DummyVariable("j" if index.name != "j" else "k")
-    return Indexed("and", dummy, whole.low, minus(index, ONE), member(whole, dummy))
+    return Indexed("and", dummy, whole.low, minus(index, ONE), listed_member(whole, dummy))
 
 
-def up_to(term: Term, size: Term, last: Term) -> Term:
+def with_size(term: Term, size: Term, last: Term) -> Term:
     """The term with `last` for the size. A list of one is its member."""
     if isinstance(term, Indexed) and term.high == size and term.low == last:
-        return up_to(member(term, last), size, last)
-    return last if term == size else with_children(term, lambda part: up_to(part, size, last))
+        return with_size(listed_member(term, last), size, last)
+    return last if term == size else with_children(term, lambda part: with_size(part, size, last))
 
 
 def by_induction(grounds: Grounds, term: Term) -> Iterator[Move]:
@@ -74,7 +74,7 @@ def by_induction(grounds: Grounds, term: Term) -> Iterator[Move]:
         yield Move("given", grounds.hypothesis[1], Reason("the induction hypothesis"))
     elif grounds.hypothesis and term in grounds.sides:
         for whole in (it for it in walk(term) if isinstance(it, Indexed) and it.operator == "+"):
-            apart = op("+", replace(whole, high=minus(whole.high, ONE)), member(whole, whole.high))
+            apart = op("+", replace(whole, high=minus(whole.high, ONE)), listed_member(whole, whole.high))
             yield Move("algebra", replaced(term, {whole: apart}))
 
 
@@ -113,9 +113,9 @@ def of_an_extreme(grounds: Grounds, term: Term) -> Iterator[Move]:
 def chain_rule(grounds: Grounds, term: Term) -> Iterator[Move]:
     if found := _list_in(term, "and"):
         (whole, given), index = found, index_for(grounds, term)
-        factor = Prob(member(whole, index), all_of([_earlier(whole, index), given]))
+        factor = Prob(listed_member(whole, index), all_of([_earlier(whole, index), given]))
         rest = Indexed("*", index, fold(op("+", whole.low, ONE), {}), whole.high, factor)
-        yield Move("chain-rule", times(Prob(member(whole, whole.low), given), rest))
+        yield Move("chain-rule", times(Prob(listed_member(whole, whole.low), given), rest))
         yield Move("chain-rule", replace(rest, low=whole.low))
 
 
@@ -123,7 +123,7 @@ def _product(grounds: Grounds, term: Term) -> Indexed | None:
     if not (found := _list_in(term, "and")):
         return None
     (whole, given), index = found, index_for(grounds, term)
-    return Indexed("*", index, whole.low, whole.high, Prob(member(whole, index), given))
+    return Indexed("*", index, whole.low, whole.high, Prob(listed_member(whole, index), given))
 
 
 def stated_product(grounds: Grounds, term: Term) -> Iterator[Move]:
@@ -131,17 +131,17 @@ def stated_product(grounds: Grounds, term: Term) -> Iterator[Move]:
         yield Move("independence", result, reason)
 
 
-def product(grounds: Grounds, term: Term) -> Iterator[Move]:
+def independent_product(grounds: Grounds, term: Term) -> Iterator[Move]:
     if (result := _product(grounds, term)) and (reason := grounds.members_independent(term, result)):
         yield Move("independence", result, reason)
 
 
-def fewer_conditions(grounds: Grounds, term: Term) -> Iterator[Move]:
+def without_other_members(grounds: Grounds, term: Term) -> Iterator[Move]:
     """A member's probability without the list of others in its condition, or given only the last of them."""
     if isinstance(term, Prob) and members_in(term.event):
         parts = conjuncts(term.given)
         for whole in (each for each in parts if isinstance(each, Indexed) and each.operator == "and"):
-            for kept in ([], [member(whole, whole.high)]):
+            for kept in ([], [listed_member(whole, whole.high)]):
                 result = Prob(term.event, all_of([*kept, *(each for each in parts if each != whole)]))
                 if reason := grounds.members_independent(term, result):
                     yield Move("independence", result, reason)
@@ -156,14 +156,14 @@ def of_a_few(grounds: Grounds, term: Term) -> Iterator[Move]:
                 yield Move.of(rewrite, reason)
 
 
-def of_a_union(grounds: Grounds, term: Term) -> Iterator[Move]:
+def disjoint_union(grounds: Grounds, term: Term) -> Iterator[Move]:
     """The sum over disjoint events; or over which is the first to happen, as those are always disjoint."""
     if found := _list_in(term, "or"):
         (whole, given), index = found, index_for(grounds, term)
-        total = Indexed("+", index, whole.low, whole.high, Prob(member(whole, index), given))
+        total = Indexed("+", index, whole.low, whole.high, Prob(listed_member(whole, index), given))
         if grounds.for_members(term, total, Disjoint):
             yield Move("axioms", total, Reason("disjoint events add"))
-        first = all_of([_earlier(replace(whole, body=negation(whole.body)), index), member(whole, index)])
+        first = all_of([_earlier(replace(whole, body=negation(whole.body)), index), listed_member(whole, index)])
         yield Move("axioms", replace(total, body=Prob(first, given)), Reason("split by the first that happens"))
 
 
@@ -174,7 +174,7 @@ def _partitions(grounds: Grounds, term: Term) -> Iterator[tuple[Prob, Term, Inde
             case Disjoint((Indexed() as whole,), True) if not schema.ranges and isinstance(term, Prob):
                 if {it.family for it in members_in(whole)}.isdisjoint(it.family for it in members_in(term)):
                     index = index_for(grounds, term)
-                    yield term, member(whole, index), Indexed("+", index, whole.low, whole.high, Const(0))
+                    yield term, listed_member(whole, index), Indexed("+", index, whole.low, whole.high, Const(0))
 
 
 def of_a_partition(grounds: Grounds, term: Term) -> Iterator[Move]:

@@ -38,14 +38,14 @@ from symprob.teaching.explain.moves import NO_REASON, Move, Reason, in_turn, ope
 from symprob.teaching.explain.numerals import TooLong, squared, times
 from symprob.teaching.explain.on_moments.linear_parts import (
     Multiple,
+    expanded_term,
     linearly,
     multiples,
-    multiplied_out,
-    total,
+    sum_of_multiples,
     varies,
 )
-from symprob.teaching.explain.proving.grounds import Grounds, symbol_for, taking_its
-from symprob.teaching.explain.proving.member_laws import index_for, member
+from symprob.teaching.explain.proving.grounds import Grounds, symbol_for_values, taking_its
+from symprob.teaching.explain.proving.member_laws import index_for, listed_member
 from symprob.teaching.explain.proving.proof_lines import is_never_negative
 
 _DISCRETE = Prose("This is written for discrete variables. With densities, integrals take the place of the sums.")
@@ -84,14 +84,14 @@ def _is_an_event(grounds: Grounds, term: Term) -> bool:
     return not isinstance(term, ConditionalMoment) and grounds.model.kind(term) is Kind.EVENT
 
 
-def as_a_sum(grounds: Grounds, term: Term) -> Iterator[Move]:
+def mean_as_a_sum(grounds: Grounds, term: Term) -> Iterator[Move]:
     """E[g(X, Y)] as the sum of g(x, y) P(x, y)."""
     if not isinstance(term, Moment) or term.kind != "E" or members_in(term):
         return
     model, symbols = grounds.model, dict[str, ValueSymbol]()
 
     def value_of(name: str) -> ValueSymbol:
-        return symbols.setdefault(name, symbol_for(model, name))
+        return symbols.setdefault(name, symbol_for_values(model, name))
 
     def at_values(part: Term) -> Term:
         if isinstance(part, RandomVar):
@@ -125,14 +125,14 @@ def linearity(grounds: Grounds, term: Term) -> Iterator[Move]:
             and not (varies(part.high) or grounds.hypothesis)
         ):
             index = index_for(grounds, term)
-            return Indexed("+", index, part.low, part.high, linearly(member(part, index), mean))
+            return Indexed("+", index, part.low, part.high, linearly(listed_member(part, index), mean))
         return _mean(part, term.given)
 
     if (result := linearly(term.operands[0], mean)) != term:
         yield Move("linearity", result)
     elif any(is_op(each, "+") and varies(each) for each in walk(term.operands[0], stop=(Prob, Moment))):
         with suppress(TooLong):
-            if is_op(whole := multiplied_out(term.operands[0]), "+"):
+            if is_op(whole := expanded_term(term.operands[0]), "+"):
                 first = Move("algebra", _mean(whole, term.given), Reason("multiply out"))
                 yield in_turn(first, Move("linearity", linearly(whole, mean)))
 
@@ -169,7 +169,7 @@ def independence(grounds: Grounds, term: Term) -> Iterator[Move]:
             yield Move("independence", result, reason)
     if term.kind == "E" and isinstance(whole := term.operands[0], Indexed) and whole.operator == "*":
         index = index_for(grounds, term)
-        result = Indexed("*", index, whole.low, whole.high, _mean(member(whole, index), term.given))
+        result = Indexed("*", index, whole.low, whole.high, _mean(listed_member(whole, index), term.given))
         if reason := grounds.members_independent(term, result):
             yield Move("independence", result, reason)
     if term.given != TRUE:
@@ -205,7 +205,7 @@ def tower_rule(grounds: Grounds, term: Term) -> Iterator[Move]:
                 yield Move("tower-rule", _mean(times(*factors[:at], *inner.operands, *factors[at + 1 :]), TRUE))
 
 
-def by_cases(grounds: Grounds, term: Term) -> Iterator[Move]:
+def total_expectation(grounds: Grounds, term: Term) -> Iterator[Move]:
     if isinstance(term, Moment) and term.kind == "E":
 
         def part(case: Term) -> Term:
@@ -245,7 +245,7 @@ def of_a_multiple(grounds: Grounds, term: Term) -> Iterator[Move]:
 
 def bilinearity(grounds: Grounds, term: Term) -> Iterator[Move]:
     if isinstance(term, Moment) and term.kind == "Cov":
-        result = total(_covariance(a, b, term.given) for a, b in product(*map(_parts, term.operands)))
+        result = sum_of_multiples(_covariance(a, b, term.given) for a, b in product(*map(_parts, term.operands)))
         if result != term:
             yield Move("bilinearity", result)
 
@@ -257,10 +257,10 @@ def of_a_sum(grounds: Grounds, term: Term) -> Iterator[Move]:
             yield Move("variance", op("/", Moment("Var", (inner,), given), squared(divisor)), _SCALED)
         case Moment("Var", (Indexed("+" | "count") as whole,), given) if not (varies(whole.high) or grounds.hypothesis):
             index = index_for(grounds, term)
-            result = Indexed("+", index, whole.low, whole.high, Moment("Var", (member(whole, index),), given))
+            result = Indexed("+", index, whole.low, whole.high, Moment("Var", (listed_member(whole, index),), given))
             if grounds.members_independent(term, result):
                 yield Move("independence", result, Reason("the variances add"))
         case Moment("Var", (inner,), given) if (parts := _parts(inner)) != [Multiple(inner)]:
             pairs = (_covariance(a, b, given, Const(2)) for a, b in combinations(parts, 2))
-            result_of_all = total([*(_covariance(each, each, given) for each in parts), *pairs])
+            result_of_all = sum_of_multiples([*(_covariance(each, each, given) for each in parts), *pairs])
             yield Move("variance", result_of_all, Reason("the rule for a sum") if parts[1:] else _SCALED)

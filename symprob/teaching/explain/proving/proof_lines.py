@@ -54,7 +54,7 @@ def _inner(term: Term) -> tuple[Term, ...]:
     return term.operands if isinstance(term, Op) else ()
 
 
-def places(line: Term) -> list[Term]:
+def rewritable_parts(line: Term) -> list[Term]:
     """The parts that a law may rewrite, outermost first: quantities, products, logs, sums over values, and 1."""
     is_a_place = (
         isinstance(line, Prob | Moment | Param | Let | Aggregate | Indexed | Expanded)
@@ -62,11 +62,11 @@ def places(line: Term) -> list[Term]:
         or is_op(line, "*", "log")
     )
     inner = _inner(line)[:1] if is_op(line, "^") else _inner(line)
-    return list(dict.fromkeys([*[line] * is_a_place, *(each for part in inner for each in places(part))]))
+    return list(dict.fromkeys([*[line] * is_a_place, *(each for part in inner for each in rewritable_parts(part))]))
 
 
 def rewritten(line: Term, changes: Mapping[Term, Term]) -> Term:
-    """The line with some of its `places` replaced."""
+    """The line with some of its `rewritable_parts` replaced."""
     if line in changes:
         return changes[line]
     match line:
@@ -103,7 +103,7 @@ def without_units(line: Term) -> Term:
     return Op(line.operator, parts)
 
 
-def cancelled(line: Term) -> Term:
+def as_one_fraction(line: Term) -> Term:
     """A product or a ratio as one fraction, with no factor both above and below."""
 
     def factors(term: Term, is_above: bool) -> Iterator[tuple[Term, bool]]:

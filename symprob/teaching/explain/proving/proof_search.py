@@ -29,11 +29,11 @@ from symprob.model.terms import (
 )
 from symprob.teaching import laws
 from symprob.teaching.explain.moves import Move, operands_of, quantities
-from symprob.teaching.explain.numerals import TooLong, as_fraction
+from symprob.teaching.explain.numerals import TooLong, fraction_value
 from symprob.teaching.explain.proving import bounding_laws, event_laws, member_laws, moment_laws
-from symprob.teaching.explain.proving.event_laws import Moves, by
+from symprob.teaching.explain.proving.event_laws import Moves, moves_by
 from symprob.teaching.explain.proving.grounds import Grounds
-from symprob.teaching.explain.proving.proof_lines import arranged, places, rewritten, slopes, without_units
+from symprob.teaching.explain.proving.proof_lines import arranged, rewritable_parts, rewritten, slopes, without_units
 
 
 class Law(NamedTuple):
@@ -48,7 +48,7 @@ class Law(NamedTuple):
 # Facts, definitions and axioms, which need no proof.
 _FIRST_PRINCIPLES = (
     Law(event_laws.given_number, 4, stage=0),
-    Law(event_laws.worked_out, 12, stage=0),
+    Law(event_laws.fixed_by_the_facts, 12, stage=0),
     Law(member_laws.as_drawn, 5, stage=0),
     Law(event_laws.by_name, 6, stage=1),
     Law(event_laws.given_equation, 6),
@@ -60,10 +60,10 @@ _FIRST_PRINCIPLES = (
     Law(event_laws.logic, 6),
     Law(bounding_laws.squaring),
     Law(event_laws.simpler_event, 5, stage=2),
-    Law(event_laws.over_its_values, stage=9),
+    Law(event_laws.sum_over_outcomes, stage=9),
     Law(event_laws.additivity, 9, stage=6),
     Law(event_laws.in_pieces, 14),
-    Law(member_laws.of_a_union),
+    Law(member_laws.disjoint_union),
     Law(member_laws.of_a_partition),
     Law(member_laws.of_an_extreme, 6, stage=1),
     Law(event_laws.of_a_log, 6, stage=4),
@@ -71,46 +71,46 @@ _FIRST_PRINCIPLES = (
     Law(event_laws.regrouping, 5, stage=4),
     Law(moment_laws.definition, 14),
     Law(moment_laws.of_an_event, 6, stage=3),
-    Law(moment_laws.as_a_sum, 20, stage=10),
-    Law(bounding_laws.at_least_zero, is_a_bound=True),
+    Law(moment_laws.mean_as_a_sum, 20, stage=10),
+    Law(bounding_laws.non_negativity, is_a_bound=True),
     Law(bounding_laws.among_its_values, is_a_bound=True),
     Law(bounding_laws.stated, 6, is_a_bound=True),
 )
 # In the order of a book, so that each is proved from those before it.
 _THEOREMS = (
     Law(event_laws.without_a_denial, 9, stage=7),
-    Law(by(laws.marginalization), 11),
+    Law(moves_by(laws.marginalization), 11),
     Law(member_laws.marginalization),
     Law(event_laws.of_a_denial, 6, stage=7),
     Law(event_laws.complement, 8),
     Law(member_laws.opposite),
     Law(bounding_laws.at_most_one, is_a_bound=True),
     Law(bounding_laws.monotonicity, 12, is_a_bound=True),
-    Law(event_laws.of_a_union, stage=7),
+    Law(event_laws.union_of_two, stage=7),
     Law(event_laws.of_an_intersection, 11),
-    Law(event_laws.inclusion_exclusion, 22),
-    Law(by(laws.product_rule), 9),
+    Law(event_laws.by_inclusion_exclusion, 22),
+    Law(moves_by(laws.product_rule), 9),
     Law(event_laws.joining, 9),
     Law(event_laws.definition_given_more),
     Law(event_laws.from_what_is_stated, 12),
-    Law(by(laws.chain_rule), 11),
+    Law(moves_by(laws.chain_rule), 11),
     Law(member_laws.chain_rule),
     Law(event_laws.summing_out, 19, stage=3),
-    Law(by(laws.total_probability), 11),
+    Law(moves_by(laws.total_probability), 11),
     Law(member_laws.total_probability),
-    Law(by(laws.bayes), 12),
-    Law(member_laws.fewer_conditions),
-    Law(member_laws.product),
+    Law(moves_by(laws.bayes), 12),
+    Law(member_laws.without_other_members),
+    Law(member_laws.independent_product),
     Law(member_laws.of_a_few),
     Law(event_laws.without_a_condition),
-    Law(by(laws.independence), 13, stage=8),
+    Law(moves_by(laws.independence), 13, stage=8),
     Law(moment_laws.linearity, 7, stage=4),
     Law(bounding_laws.spread_at_least_zero, is_a_bound=True),
     Law(moment_laws.independence, stage=4),
     Law(moment_laws.from_means, stage=3),
     Law(moment_laws.to_a_spread, 12),
     Law(moment_laws.tower_rule, stage=4),
-    Law(moment_laws.by_cases, 12),
+    Law(moment_laws.total_expectation, 12),
     Law(moment_laws.uncorrelated, 8),
     Law(moment_laws.symmetry, 4),
     Law(moment_laws.of_a_sum, 12),
@@ -210,7 +210,7 @@ class _Search:
         self._numbers: tuple[dict[Fraction, Reached], ...] = ({}, {})
         self._targets = [self._quantities(side) for side in reversed(grounds.sides)]
         self._free = set(free_symbols(grounds.sides[0])) | set(free_symbols(grounds.sides[1]))
-        self._turns, self._places = count(), lru_cache(maxsize=1)(places)
+        self._turns, self._places = count(), lru_cache(maxsize=1)(rewritable_parts)
         self._most_quantities = max(_MOST_QUANTITIES, len(measures_in(*grounds.sides)))
         self._wants_numbers = not all(map(has_probability, grounds.sides))
         numbers = (link for link in grounds.comparisons if len(measures_in(link)) == 1)
@@ -267,7 +267,7 @@ class _Search:
     def _after(self, side: int, start: Reached, law: Law, moves: dict[Term, Move]) -> Reached:
         budget.spend(Price.MOVE)
         sums = [each for each in moves if isinstance(each, Aggregate | Indexed | Op)]
-        moves = {it: move for it, move in moves.items() if not any(it in places(each)[1:] for each in sums)}
+        moves = {it: move for it, move in moves.items() if not any(it in rewritable_parts(each)[1:] for each in sums)}
         line = rewritten(start.line, {place: move.result for place, move in moves.items()})
         cost = law.cost + _EACH_FURTHER_PLACE * (len(moves) - 1) + _FROM_THE_RIGHT * side
         is_tidied = law.is_a_bound or ZERO in operands_of("+", start.line)
@@ -326,7 +326,7 @@ class _Search:
         for other in self._by_key[1 - side].get(key, ()):
             if self._link not in STRICT or reached.is_strict or other.is_strict:
                 self._meet(Meeting(other, reached) if side else Meeting(reached, other))
-        if self._link != "=" and not own and (value := as_fraction(line)) is not None:
+        if self._link != "=" and not own and (value := fraction_value(line)) is not None:
             self._numbers[side].setdefault(value, reached)
             for its, other in self._numbers[1 - side].items():
                 if its != value and (value < its) == ((self._link[0] == "<") == (side == 0)):
@@ -341,7 +341,8 @@ class _Search:
         spellings = [set(map(arranged, measures_in(each))) for each in lines]
         all_spellings, keys = spellings[0] | spellings[1], set.union(*map(self._quantities, lines))
         sums = [
-            {self._grounds.keys.of(it) for it in places(each) if isinstance(it, Aggregate | Indexed)} for each in lines
+            {self._grounds.keys.of(it) for it in rewritable_parts(each) if isinstance(it, Aggregate | Indexed)}
+            for each in lines
         ]
         cost = meeting.left.cost + meeting.right.cost + len(spellings[0] ^ spellings[1])
         cost += _EACH_RESPELLING * len(all_spellings) - _EACH_RESPELLING * len(keys - {0, 1})

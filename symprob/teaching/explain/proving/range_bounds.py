@@ -14,11 +14,11 @@ from symprob.model.claims import Relation
 from symprob.model.terms import TRUE, Const, Prob, Term, all_of, is_op, measures_in, op
 from symprob.teaching.check.small_sizes import Sized
 from symprob.teaching.explain.context import Context
-from symprob.teaching.explain.moves import substituted
-from symprob.teaching.explain.numerals import as_decimal, as_fraction, worked_text
+from symprob.teaching.explain.moves import with_quantities
+from symprob.teaching.explain.numerals import as_decimal, fraction_value, worked_text
 from symprob.teaching.explain.proving.grounds import as_the_facts_spell
 from symprob.teaching.explain.proving.judged_proofs import FAULTS, Prover
-from symprob.teaching.explain.writer import attempt
+from symprob.teaching.explain.writer import work_in_one_form
 
 _MOST_NAMES = 12  # in the facts; with more, each step is slow to judge
 _MOST_TRIED = 6  # quantities in which the term may be written
@@ -62,7 +62,7 @@ def _of_a_union(context: Context, term: Term, ends: _Ends) -> Iterator[str]:
     """The ends that the stated probabilities of its events give, where those are the ends of its range."""
     if isinstance(term, Prob) and is_op(term.event, "or"):
         moves = [context.givens.look_up(Prob(each, term.given)) for each in term.event.operands]
-        chances = [number for each in moves if each and (number := as_fraction(each.result)) is not None]
+        chances = [number for each in moves if each and (number := fraction_value(each.result)) is not None]
         if len(chances) == len(moves) and ends[0] == max(chances):
             most = _plainly(context.engine, max(chances))
             yield f"The union is at least as likely as its likeliest event: {most}, reached if that contains the rest."
@@ -88,7 +88,7 @@ def _by_its_numerator(prover: Prover, engine: Engine, term: Term, ends: _Ends) -
         size = context.value(below)
         if not (isinstance(size, Fraction) and isinstance(low, Fraction) and isinstance(high, Fraction)):
             return []
-        divisor = attempt(context, False, lambda writer: writer.solve(below))
+        divisor = work_in_one_form(context, False, lambda writer: writer.solve(below))
         proofs = _at_each_end(prover, engine, joint, (low * size, high * size))
         if divisor and divisor.is_derivation and all(proofs):
             a, b, c = (as_the_facts_spell(engine, each) for each in (low * size, high * size, size))
@@ -170,7 +170,7 @@ def _carried(engine: Engine, term: Term, line: Term, ends: _Ends) -> Iterator[tu
         if not (isinstance(its[0], Fraction | int) and isinstance(its[1], Fraction | int)):
             return
         places = [Fraction(each) for each in its if each is not None]
-        values = [as_fraction(substituted(line, {inner: Const(each)})) for each in places]
+        values = [fraction_value(with_quantities(line, {inner: Const(each)})) for each in places]
         if None not in values and set(values) == set(ends):
             a, b, c, d = (worked_text(as_the_facts_spell(engine, each)) for each in (*places, *values))
             yield its, f"As {worked_text(inner)} goes from {a} to {b}, {worked_text(term)} goes from {c} to {d}."

@@ -49,9 +49,9 @@ from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, label
 from symprob.phrases import with_and
 from symprob.render.evidence import example
-from symprob.teaching.explain.moves import quantities, substituted, written_out
+from symprob.teaching.explain.moves import quantities, unrolled_sums, with_quantities
 from symprob.teaching.explain.numerals import number_term, worked_text
-from symprob.teaching.explain.proving.grounds import symbol_for, taking_its
+from symprob.teaching.explain.proving.grounds import symbol_for_values, taking_its
 from symprob.teaching.explain.proving.proof_lines import arranged
 from symprob.teaching.explain.reasons import named
 
@@ -129,7 +129,7 @@ def refutation(
     fit = [f"{lead} {with_and(stated)}."] * bool(stated) + _left_out(engine, table.variables)
     fit += _as_the_graph_asks(engine, table.variables)
     kept = _independences_kept(engine, working, table.variables) if table.rows else []
-    lines = [f"  {line}" for side in finding.quoted for line in working.lines(written_out(witness.model, side))]
+    lines = [f"  {line}" for side in finding.quoted for line in working.lines(unrolled_sums(witness.model, side))]
     values = [working.number(side) for side in finding.quoted]
     end = "So the claim fails here."
     if isinstance(finding, Compared | Unfactorized) and len(values) == 2:
@@ -237,7 +237,7 @@ class _Working:
         with suppress(UndefinedValue):
             for each in needed:
                 yield from self.lines(each)
-            forms.append(substituted(forms[-1], {each: self.number(each) for each in needed}))
+            forms.append(with_quantities(forms[-1], {each: self.number(each) for each in needed}))
         if len(texts := dict.fromkeys(map(worked_text, [*forms, self.number(term)]))) > 1:
             yield " = ".join(texts)
 
@@ -245,7 +245,7 @@ class _Working:
         """Each equation of an independence with its numbers, unless its condition is impossible."""
         for whole, parts in (each.operands for each in equations):
             with suppress(UndefinedValue):
-                numbers = substituted(parts, {each: self.number(each) for each in quantities(parts)})
+                numbers = with_quantities(parts, {each: self.number(each) for each in quantities(parts)})
                 yield " = ".join(map(worked_text, [whole, self.number(whole), numbers, parts]))
 
     def _by_definition(self, term: Term) -> Iterator[Term]:
@@ -286,7 +286,7 @@ def equations_for(model: FactBase, claim: Independence | Disjoint) -> Iterator[O
 
     def cases(term: Term, is_one_enough: bool) -> list[Term]:
         if isinstance(term, RandomVar) and model.kind(term) is not Kind.EVENT:
-            return [taking_its(symbol_for(model, term.name))]
+            return [taking_its(symbol_for_values(model, term.name))]
         if term in others:
             values = tuple(model.circuit.values(model.circuit.key(term)))
             return [op("=", term, ValueSymbol(text_of(term), 0, _LETTERS[others.index(term)], values))]

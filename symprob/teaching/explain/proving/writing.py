@@ -22,9 +22,9 @@ from symprob.model.terms import (
 from symprob.phrases import with_and
 from symprob.teaching.explain.moves import NO_REASON, Move, Reason, WorkingLine, chain_of
 from symprob.teaching.explain.numerals import TooLong, spelled_like, worked_text
-from symprob.teaching.explain.on_moments.linear_parts import multiplied_out
+from symprob.teaching.explain.on_moments.linear_parts import expanded_term
 from symprob.teaching.explain.proving.grounds import Grounds
-from symprob.teaching.explain.proving.proof_lines import arranged, cancelled, places, rewritten
+from symprob.teaching.explain.proving.proof_lines import arranged, as_one_fraction, rewritable_parts, rewritten
 from symprob.teaching.explain.proving.proof_search import STRICT, Meeting, Reached
 
 Accepts = Callable[[Sequence[Term], str], bool]  # whether `check` proves these lines, joined by this link
@@ -67,8 +67,8 @@ def _links(end: Reached) -> list[ProofStep]:
 
 
 def _are_at_other_places(line: Term, done: dict[Term, Move], moves: dict[Term, Move]) -> bool:
-    made = {each for place, move in done.items() for each in (*places(place), *places(move.result))}
-    return all(each in places(line) and made.isdisjoint(places(each)) for each in moves)
+    made = {each for place, move in done.items() for each in (*rewritable_parts(place), *rewritable_parts(move.result))}
+    return all(each in rewritable_parts(line) and made.isdisjoint(rewritable_parts(each)) for each in moves)
 
 
 def _by_algebra(grounds: Grounds, first: Term, second: Term) -> list[ProofStep]:
@@ -93,9 +93,9 @@ def _by_algebra(grounds: Grounds, first: Term, second: Term) -> list[ProofStep]:
 
 
 def _simplest(lines: Sequence[Term]) -> Term:
-    forms = [*lines, *map(cancelled, lines), fold(lines[0], {})]
+    forms = [*lines, *map(as_one_fraction, lines), fold(lines[0], {})]
     with suppress(TooLong):
-        forms.append(multiplied_out(lines[0]))
+        forms.append(expanded_term(lines[0]))
     return min(forms, key=lambda each: len(worked_text(each)))
 
 
@@ -105,7 +105,7 @@ def _to_a_number(line: Term) -> ProofStep:
     return ProofStep(line, spelled_like(line, number.value))
 
 
-def written(grounds: Grounds, link: str, meeting: Meeting, accepts: Accepts) -> list[results.WorkPart] | None:
+def written_proof(grounds: Grounds, link: str, meeting: Meeting, accepts: Accepts) -> list[results.WorkPart] | None:
     """The proof, from the side that it does more to. None unless `check` proves each step."""
     near, far = (meeting.left, meeting.right)
     start = grounds.sides[0]
