@@ -236,11 +236,11 @@ def _transitions(workspace: Workspace, answer: Answer, query: Query) -> Picture 
     model = workspace.model
     if not model.chains:
         return None
-    from symprob.model.chain_members import completed
+    from symprob.model.chain_members import completed_chain
     from symprob.render.svg.transition_diagram import transitions_svg
 
     for name in model.chains.named_in(query):
-        if svg := transitions_svg(model, completed(model, name, answer.span), title := f"Transitions of {name}"):
+        if svg := transitions_svg(model, completed_chain(model, name, answer.span), title := f"Transitions of {name}"):
             return Picture("transitions", title, svg)
     return None
 

@@ -129,9 +129,9 @@ def _number(name: str, value: object) -> Fraction:
     """A float stands for the decimal that it prints as."""
     if isinstance(value, Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
-    from symprob.io.data.table import number_in
+    from symprob.io.data.table import number_in_cell
 
-    if (number := number_in(str(value))) is None:
+    if (number := number_in_cell(str(value))) is None:
         raise ModelError(f"{shown(str(value))} is not a value of `{name}`", hint="give a number, such as 1.5")
     return number
 

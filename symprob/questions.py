@@ -335,8 +335,10 @@ def _irrational(choices: Sequence[Values]) -> tuple[tuple[Exact, ...], ...]:
 
 
 def _no_fixed_choice(term: Aggregate, witnesses: Sequence[Witness]) -> Draft:
-    from symprob.render.evidence import example, side_text
+    from symprob.render.evidence import example, side_value_text
 
-    shown = tuple(example(f"{side_text(each.evaluator().maximisers(term))} wins", each, term) for each in witnesses)
+    shown = tuple(
+        example(f"{side_value_text(each.evaluator().maximisers(term))} wins", each, term) for each in witnesses
+    )
     reason = f"the facts do not fix which is {'least' if minimised(term) else 'greatest'}"
     return partial(results.Verdict, verdict="depends", reason=reason, examples=shown)

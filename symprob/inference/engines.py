@@ -109,11 +109,11 @@ class FiniteEngine(Engine):
         return from_two_coins(self._compiled if is_own else CompiledModel(witness.model, self.facts), goals)
 
     def completed(self, witness: Witness | None, goals: Sequence[Goal]) -> Witness:
-        from symprob.inference.constraints.witness import completed
+        from symprob.inference.constraints.witness import completed_witness
 
         model = witness.model if witness else self.instance
         rest = dict.fromkeys(_of_any_size(model, model.any_size), _FIRST_SIZE)
-        return completed(self._compiled, witness, goals, model.with_sizes(rest))
+        return completed_witness(self._compiled, witness, goals, model.with_sizes(rest))
 
     def at(self, instance: FactBase) -> Engine:
         return FiniteEngine(instance, self.facts)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.maths.bignum import Rational, as_fraction, isqrt, lcm, words_in
+from symprob.maths.bignum import Rational, as_fraction, isqrt, lcm, machine_words
 from symprob.maths.numbers import Exact
 from symprob.maths.polynomial import ONE, Polynomial, at, coefficients, degree_of, monic, reduced_modulo
 
@@ -33,7 +33,9 @@ class Root:
 
     def halve(self) -> None:
         """Halve the interval from `low` to `high`, keeping the root inside."""
-        words = words_in(self.low) * len(self.lowest_first) + words_in(self.lowest_first[-1])  # of a value there
+        words = machine_words(self.low) * len(self.lowest_first) + machine_words(
+            self.lowest_first[-1]
+        )  # of a value there
         budget.spend(len(self.lowest_first) * (Price.TERM_PRODUCT + Price.WORD * words))
         middle = (self.low + self.high) / 2
         if self._is_positive_at(middle) == self._is_positive_at(self.low):
@@ -54,7 +56,7 @@ RealPoint: TypeAlias = Mapping[int, Real]
 RationalPoint: TypeAlias = dict[int, Rational]
 
 
-def bounds(number: Real) -> tuple[Rational, Rational]:
+def rational_bounds(number: Real) -> tuple[Rational, Rational]:
     """Rationals below and above the number. A rational is its own bounds."""
     return (number.low, number.high) if isinstance(number, Root) else (number, number)
 
@@ -68,9 +70,9 @@ def _halve(numbers: Iterable[Real]) -> None:
 def compare(a: Real, b: Real) -> int:
     """-1, 0 or 1 as `a` is below, equal to or above `b`. It narrows their bounds until they part."""
     while a != b:
-        if bounds(a)[1] < bounds(b)[0]:
+        if rational_bounds(a)[1] < rational_bounds(b)[0]:
             return -1
-        if bounds(b)[1] < bounds(a)[0]:
+        if rational_bounds(b)[1] < rational_bounds(a)[0]:
             return 1
         _halve((a, b))
     return 0
@@ -83,7 +85,7 @@ def between(low: Real | None, high: Real | None) -> Rational:
     """A rational with a small denominator strictly between two numbers. None is no bound."""
     if low is not None and high is not None and compare(low, high) >= 0:
         raise ValueError("there is nothing between them")
-    a, b = None if low is None else bounds(low)[1], None if high is None else bounds(high)[0]
+    a, b = None if low is None else rational_bounds(low)[1], None if high is None else rational_bounds(high)[0]
     if b is not None and b <= 0:
         return -_simplest(-b, None if a is None else -a)
     return _simplest(a, b) if a is not None and a >= 0 else Rational(0)
@@ -149,7 +151,7 @@ def _enclosure(polynomial: Polynomial, values: RealPoint) -> tuple[Rational, Rat
         ends = [coefficient]
         for unknown, power in monomial:
             for _ in range(power):
-                ends = [a * b for a in (min(ends), max(ends)) for b in bounds(values[unknown])]
+                ends = [a * b for a in (min(ends), max(ends)) for b in rational_bounds(values[unknown])]
         low, high = low + min(ends), high + max(ends)
     return low, high
 
@@ -187,7 +189,9 @@ def _identified(polynomial: Polynomial, values: Mapping[int, Root]) -> Real:
     candidates = roots(vanishing)
     while len(candidates) > 1:
         low, high = _enclosure(polynomial, values)
-        candidates = [each for each in candidates if bounds(each)[0] <= high and low <= bounds(each)[1]]
+        candidates = [
+            each for each in candidates if rational_bounds(each)[0] <= high and low <= rational_bounds(each)[1]
+        ]
         _halve([*candidates, *values.values()])
     return candidates[0]
 

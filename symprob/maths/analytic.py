@@ -42,7 +42,7 @@ ANALYTIC = {
 }
 
 
-def value_of(name: str, number: Scalar) -> Scalar:
+def analytic_value(name: str, number: Scalar) -> Scalar:
     """The exact value of one of them. Raises `UndefinedValue` for a constant outside its domain."""
     analytic, x = ANALYTIC[name], to_sympy(number)
     if infinite_sign(number) and name in ("sin", "cos", "tan"):

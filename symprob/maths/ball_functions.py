@@ -159,7 +159,7 @@ _FUNCTIONS: dict[str, Callable[..., acb]] = {
 ELEMENTARY = frozenset({"Add", "Mul", "Pow", "exp", "log", "Abs", "floor", "ceiling", "Mod", "Max", "Min", "sign"})
 
 
-def applied(name: str, operands: list[acb]) -> acb:
+def applied_to_balls(name: str, operands: list[acb]) -> acb:
     """The function that SymPy calls by this name, on these balls."""
     return _FUNCTIONS[name](False, *operands) if name in _FUNCTIONS else NAN
 

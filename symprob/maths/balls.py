@@ -50,7 +50,7 @@ def narrowing(constant: Expr, bits: int = 0) -> Iterator[arb]:
             yield _ball(opened, precision, 1)[0]
 
 
-def ends_of(ball: arb) -> tuple[Fraction, Fraction] | None:
+def ball_ends(ball: arb) -> tuple[Fraction, Fraction] | None:
     """None for a ball that is not finite, or whose ends would have millions of digits."""
     if not ball.is_finite():
         return None
@@ -72,7 +72,7 @@ def bounds(constant: Expr, bits: int) -> tuple[Fraction, Fraction] | None:
                 break
             if ball.rel_accuracy_bits() >= CERTIFIED_BITS and constant.has(sympy.Sum) and bits <= _QUADRATURE_BITS[0]:
                 break  # a slow series would only run out of steps again
-    return None if best is None else ends_of(best)
+    return None if best is None else ball_ends(best)
 
 
 def _is_elementary(constant: Expr) -> bool:
@@ -102,11 +102,11 @@ def _ball(constant: Expr, precision: int, effort: int) -> tuple[arb, int]:
 def _iterated(part: Expr, effort: int) -> tuple[arb, int]:
     """More bits are tried for only where the fewer were reached."""
     if not effort:
-        return quadrature.enclosed(part, _QUADRATURE_BITS[0])
+        return quadrature.enclosing_ball(part, _QUADRATURE_BITS[0])
     rough, _ = _iterated(part, 0)
     if not rough.is_finite() or 0 < rough.rel_accuracy_bits() < _QUADRATURE_BITS[0] - 12:
         return rough, 0
-    fine, steps = quadrature.enclosed(part, _QUADRATURE_BITS[1])
+    fine, steps = quadrature.enclosing_ball(part, _QUADRATURE_BITS[1])
     return fine if fine.is_finite() and fine.rad() < rough.rad() else rough, steps
 
 

@@ -94,7 +94,7 @@ def ratio(numerator: int, denominator: int) -> Fraction:
     return as_fraction(_library().Rational(numerator, denominator))
 
 
-def words_in(number: "int | Rational") -> int:
+def machine_words(number: "int | Rational") -> int:
     """How many machine words a number fills. One that is shorter than a word counts as 0."""
     return (number.numerator.bit_length() + number.denominator.bit_length()) // 64
 

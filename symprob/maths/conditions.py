@@ -57,13 +57,13 @@ def some(conditions: Iterable[Condition]) -> Condition:
     return ALWAYS if ALWAYS in parts else parts[0] if len(parts) == 1 else Some(parts)
 
 
-def negated(condition: Condition) -> Condition:
+def negated_condition(condition: Condition) -> Condition:
     match condition:
         case Sign(polynomial, "=" | "!=" as link):
             return Sign(polynomial, "!=" if link == "=" else "=")
         case Sign(polynomial, link):
             return Sign(-polynomial, ">" if link == ">=" else ">=")
-    return (some if isinstance(condition, All) else every)(map(negated, condition.parts))
+    return (some if isinstance(condition, All) else every)(map(negated_condition, condition.parts))
 
 
 def unknowns_of(condition: Condition) -> set[int]:

@@ -47,7 +47,7 @@ class Crossing(AtomicExpr):  # type: ignore[misc]
         return f"nsolve({printer.doprint(self.formula)}, x, ({self.low}, {self.high}), solver='bisect', prec=25)"
 
     def _eval_evalf(self, prec: int) -> Any:
-        ends = balls.ends_of(next(balls.narrowing(self)))
+        ends = balls.ball_ends(next(balls.narrowing(self)))
         return ends and sympy.Float(Rational(ends[0]), precision=prec)
 
 

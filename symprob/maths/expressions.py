@@ -169,7 +169,7 @@ def _length(expression: Expr) -> int:
 
 def simple_fraction(constant: Expr) -> Expr | None:
     """The short fraction that the constant equals, if digits suggest one and algebra proves it."""
-    ends = balls.ends_of(next(balls.narrowing(constant)))
+    ends = balls.ball_ends(next(balls.narrowing(constant)))
     if ends is None:
         return None
     guess = ends[0].limit_denominator(10**6)
@@ -210,7 +210,7 @@ def near_integer(number: Expr) -> Expr:
     for ball in balls.narrowing(number, bits):
         if ball > -1 and ball < 1:
             return S.Zero
-        if ball.rad() < 0.25 and (ends := balls.ends_of(ball)):
+        if ball.rad() < 0.25 and (ends := balls.ball_ends(ball)):
             return sympy.Integer(round(ends[0]))
     raise _no_digits()
 
@@ -257,4 +257,4 @@ def _are_equal(a: Expr, b: Expr) -> bool:
 def _rough_ends(number: Expr) -> tuple[Fraction | float, Fraction | float]:
     if number in _INFINITIES:
         return float(number), float(number)
-    return balls.ends_of(next(balls.narrowing(number))) or (-math.inf, math.inf)
+    return balls.ball_ends(next(balls.narrowing(number))) or (-math.inf, math.inf)

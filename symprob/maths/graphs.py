@@ -1,6 +1,6 @@
-"""Connected components, and the moral graph."""
+"""Connected components, a topological order, and the moral graph."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Generic, TypeVar
 
@@ -41,6 +41,26 @@ class Groups(Generic[T]):
     def first(self, member: T) -> T:
         """The same member for a whole group, for as long as nothing more is joined."""
         return self._group_of.get(member, [member])[0]
+
+
+def parents_first(goals: Sequence[T], parents_of: Callable[[T], Sequence[T]]) -> list[T]:
+    """The goals and their ancestors, depth first: each comes after its parents, and no sooner than it is needed."""
+    order: list[T] = []
+    seen: set[T] = set()
+    path: list[tuple[T, Iterator[T]]] = []
+    waiting = iter(goals)
+    while True:
+        for node in waiting:
+            if node not in seen:
+                seen.add(node)
+                path.append((node, waiting))
+                waiting = iter(parents_of(node))
+                break
+        else:
+            if not path:
+                return order
+            node, waiting = path.pop()
+            order.append(node)
 
 
 def interactions(parents: Mapping[str, Sequence[str]], nodes: Sequence[str]) -> dict[str, set[str]]:

@@ -11,7 +11,7 @@ import sympy
 from flint import acb, arb
 from sympy import Expr, S
 
-from symprob.maths.ball_functions import applied, real_part
+from symprob.maths.ball_functions import applied_to_balls, real_part
 
 FAR = sympy.Dummy("u", positive=True)
 
@@ -246,7 +246,7 @@ class HalfLine:
             mirrored = self._call(name, operands[1], x, S.Zero, 1 - operands[3])
             return self._sum([self.growth(sympy.beta(x, operands[1])), Growth(-mirrored.ball, mirrored.order)])
         if self._trend(last.order) <= 0:
-            return Growth(real_part(applied(name, [acb(self._values(each)) for each in (*others, last)])), {})
+            return Growth(real_part(applied_to_balls(name, [acb(self._values(each)) for each in (*others, last)])), {})
         return self._at_infinity(name, operands, last)
 
     def _at_infinity(self, name: str, operands: tuple[Expr, ...], last: Growth) -> Growth:
@@ -264,7 +264,7 @@ class HalfLine:
             end = sympy.gamma(operands[0]) if name == "lowergamma" else S.Zero  # these are all monotone
             if name in _SIGMOIDS:
                 end = S.One if name == "Phi" else getattr(sympy, name)(S.Infinity if near > 0 else -S.Infinity)
-            here = applied(name, [*(acb(self._constant(each)) for each in operands[:-1]), acb(near)])
+            here = applied_to_balls(name, [*(acb(self._constant(each)) for each in operands[:-1]), acb(near)])
             return Growth(real_part(here).union(self._constant(end)), {})
         raise NoBound
 
@@ -284,7 +284,7 @@ class HalfLine:
 
     def _extreme(self, name: str, parts: list[Growth]) -> Growth:
         balls, order = self._aligned(parts)
-        return Growth(real_part(applied(name, list(map(acb, balls)))), order)
+        return Growth(real_part(applied_to_balls(name, list(map(acb, balls)))), order)
 
     def _product(self, *parts: Growth) -> Growth:
         ball, order = parts[0]
@@ -297,7 +297,7 @@ class HalfLine:
         if base.ball > 0:  # by its ends, since a wide ball's power would hold 0
             ball = (base.ball.lower() ** power).union(base.ball.upper() ** power)
         else:
-            ball = real_part(applied("Pow", [acb(base.ball), acb(power)]))
+            ball = real_part(applied_to_balls("Pow", [acb(base.ball), acb(power)]))
         return Growth(ball, _combined({}, base.order, exponent))
 
     def _power(self, base: Expr, exponent: Expr) -> Growth:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from symprob import budget
 from symprob.budget import Price, Undecided
-from symprob.maths.bignum import Rational, words_in
+from symprob.maths.bignum import Rational, machine_words
 from symprob.maths.bignum import as_fraction as as_fraction
 
 Monomial: TypeAlias = tuple[tuple[int, int], ...]  # unknowns with their powers, ascending
@@ -32,7 +32,7 @@ def _bulk(terms: _Coefficients) -> int:
     if not terms:
         return 0
     first, last = next(iter(terms)), next(reversed(terms))
-    return Price.TERM_FACTOR * max(len(first), len(last)) + Price.WORD * words_in(terms[last])
+    return Price.TERM_FACTOR * max(len(first), len(last)) + Price.WORD * machine_words(terms[last])
 
 
 class Polynomial:

@@ -42,7 +42,7 @@ class _OutOfSteps(Exception):
     pass
 
 
-def enclosed(iterated: Expr, bits: int) -> tuple[arb, int]:
+def enclosing_ball(iterated: Expr, bits: int) -> tuple[arb, int]:
     """A ball round a constant `Integral` or `Sum`, which aims at `bits` right bits, and the steps that it took."""
     with ctx.workprec(4 * bits + 64):  # terms cancel near a singular end
         work = _Quadrature(bits)

@@ -19,7 +19,7 @@ from sympy.polys.rootisolation import dup_isolate_real_roots_sqf
 
 from symprob import budget
 from symprob.budget import Price, Undecided
-from symprob.maths.bignum import Rational, lcm, words_in
+from symprob.maths.bignum import Rational, lcm, machine_words
 from symprob.maths.numbers import allow_power, from_sympy
 from symprob.maths.polynomial import ONE, Polynomial, Ratio, monic
 from symprob.maths.sympy_guard import sympy_lock, with_sympy_lock
@@ -62,7 +62,7 @@ def _loop_price(frame: FrameType) -> int:
     for name in _LOOPS[frame.f_code.co_name]:
         polynomial = arguments.get(name, ())
         turns *= len(polynomial)
-        words += words_in(next(iter(polynomial.values() if isinstance(polynomial, dict) else polynomial), 0))
+        words += machine_words(next(iter(polynomial.values() if isinstance(polynomial, dict) else polynomial), 0))
     return Price.SYMPY_CALL + turns * (Price.SYMPY_TURN + Price.WORD * words)
 
 

@@ -72,7 +72,7 @@ def bring_in_member(model: FactBase, name: str, span: Span, must_be_drawn: bool 
         raise NamingError(message, span, f"the first is `{chain.name}[{chain.first}]`")
     if time < chain.ruled_from or (name := member(chain.name, (time,))) in model.draws:
         return
-    chain = completed(model, chain.name, span)
+    chain = completed_chain(model, chain.name, span)
     near = range(max(time - _MOST_STEPS, chain.ruled_from - 1), time)
     is_near = chain.ruled_from - 1 in near or any(member(chain.name, (each,)) in model.draws for each in near)
     if must_be_drawn or not chain.parents or (is_near and sum(map(len, chain.rows.values())) <= _MOST_ENTRIES):
@@ -129,7 +129,7 @@ def _at_one_time(rule: Transition, target: str, parents: tuple[str, ...], rows: 
     return StepDraw(*parts, table=rows) if rows else Draw(*parts)
 
 
-def completed(model: FactBase, family: str, span: Span) -> MarkovChain:
+def completed_chain(model: FactBase, family: str, span: Span) -> MarkovChain:
     """The chain with its states, its rows and its start, and so too those that it is drawn from."""
     if model.chains[family].is_complete:
         return model.chains[family]

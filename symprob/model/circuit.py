@@ -40,7 +40,7 @@ _FEWEST_TESTS = 3
 _ON_TRUTH_VALUES = {"and": and_, "or": or_}
 
 
-def is_whole(domain: Domain) -> TypeGuard[WholeDomain]:
+def is_whole_domain(domain: Domain) -> TypeGuard[WholeDomain]:
     """Whether every value is a whole number. Truth values count as 0 and 1."""
     return isinstance(domain, range) or {int, bool}.issuperset(map(type, domain))
 
@@ -55,7 +55,7 @@ def is_truth(domain: Domain) -> bool:
 
 
 def _is_an_indicator(domain: Domain) -> bool:
-    return len(domain) <= 2 and is_whole(domain) and {0, 1}.issuperset(domain)
+    return len(domain) <= 2 and is_whole_domain(domain) and {0, 1}.issuperset(domain)
 
 
 def ascending(numbers: Collection[int]) -> WholeDomain:
@@ -68,7 +68,7 @@ def ascending(numbers: Collection[int]) -> WholeDomain:
     return spaced if is_even else tuple(listed)
 
 
-def combined(operator: str, first: WholeDomain, second: WholeDomain) -> WholeDomain:
+def combined_domain(operator: str, first: WholeDomain, second: WholeDomain) -> WholeDomain:
     """The values of `+`, `min` or `max` on two domains of whole numbers, found without trying each pair."""
     a, b = ascending(first), ascending(second)
     if operator == "+":
@@ -234,7 +234,9 @@ class Circuit:
 
     def _are_whole(self, wires: Sequence[GateKey | Const]) -> bool:
         """Whether each is a node with whole values, and no event."""
-        return not any(isinstance(w, Const) or is_truth(its := self.domain(w)) or not is_whole(its) for w in wires)
+        return not any(
+            isinstance(w, Const) or is_truth(its := self.domain(w)) or not is_whole_domain(its) for w in wires
+        )
 
     def _against_an_extreme(self, operator: str, events: Terms) -> Term | None:
         """`all(X < Y)` as `max(X) < Y`, and the like, so that the members of X need not wait for Y."""
@@ -288,7 +290,7 @@ class Circuit:
         domains = {wire: self.domain(wire) for wire in wires if not isinstance(wire, Const)}
         inputs = tuple(domains)
         carried = [(wire.value,) if isinstance(wire, Const) else domains[wire] for wire in wires]
-        whole = [each for each in carried if is_whole(each)]
+        whole = [each for each in carried if is_whole_domain(each)]
         are_whole = len(whole) == len(wires)
         is_quick = are_whole and len(wires) == 2 and operator in ON_WHOLE_NUMBERS
         quick = _ON_TRUTH_VALUES if operator in _ON_TRUTH_VALUES and all(map(is_truth, carried)) else ON_WHOLE_NUMBERS
@@ -297,7 +299,7 @@ class Circuit:
         if operator in LOGIC:
             values = (*EVENT_VALUES, UNDEFINED) if any(domain[-1] is UNDEFINED for domain in carried) else EVENT_VALUES
         elif is_quick and wires[0] != wires[1] and (operator in ("+", "count") or not any(map(is_truth, carried))):
-            values = combined("+" if operator == "count" else operator, *whole)
+            values = combined_domain("+" if operator == "count" else operator, *whole)
         else:
             are_events = [isinstance(domain[0], bool) for domain in (carried[1:] if operator == "if" else carried)]
             if any(are_events) and not (operator == "if" and all(are_events)):

@@ -116,7 +116,7 @@ def _analytic(name: str, *spellings: str, summary: str, **traits: Any) -> Functi
     def value(number: Value) -> Value:
         from symprob.maths import analytic
 
-        return analytic.value_of(name, as_number(number))
+        return analytic.analytic_value(name, as_number(number))
 
     return Function(name, value, 1, spellings, summary, is_reserved=False, **traits)
 

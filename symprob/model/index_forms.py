@@ -63,7 +63,7 @@ def term_of(index: Affine, parameters: Container[str]) -> Term:
     return Const(index.constant) if index.number is not None else joined("+", parts, ZERO)
 
 
-def as_indexed(term: Term) -> Term:
+def series_as_indexed(term: Term) -> Term:
     """A series between whole ends as the sum over that range; any other term as it is."""
     if isinstance(term, Calculus) and term.operator == "series" and all(map(affine, term.limits)):
         return Indexed("+", term.dummy, term.limits[0], term.limits[1], term.body)

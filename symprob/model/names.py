@@ -19,7 +19,7 @@ def canonical(name: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def folded(name: str) -> str:
+def case_folded(name: str) -> str:
     """The canonical name in lower case, for a look-up that ignores case."""
     return canonical(name).casefold()
 
@@ -53,7 +53,7 @@ class Names:
         before = self.variables.get(variable.name)
         if before is None:
             self._journal.append(self._order, variable.name)
-            self._journal.append_at(self._spellings, folded(variable.name), variable.name)
+            self._journal.append_at(self._spellings, case_folded(variable.name), variable.name)
             self._put_member(variable.name)
         self._journal.put(self.variables, variable.name, variable)
         for value in variable.support.positions if variable.kind is Kind.LABEL else ():
@@ -70,10 +70,10 @@ class Names:
         return self._families.get(family.casefold(), [])
 
     def put_label(self, variable: str, value: Value) -> None:
-        self._journal.append_at(self._owners, folded(label(value)), (variable, value))
+        self._journal.append_at(self._owners, case_folded(label(value)), (variable, value))
 
     def put_quantity(self, quantity: Param | Let) -> None:
-        self._journal.append_at(self._spellings, folded(quantity.name), quantity.name)
+        self._journal.append_at(self._spellings, case_folded(quantity.name), quantity.name)
         self._journal.append(self._order, quantity.name)
         self._journal.put(self.quantities, quantity.name, quantity)
 
@@ -81,23 +81,23 @@ class Names:
         """The known names with the same canonical spelling, or just `name` if known. Only a file can have made two."""
         if name in self.variables or name in self.quantities:
             return [name]
-        alike = self._spellings.get(folded(name))
+        alike = self._spellings.get(case_folded(name))
         return [known for known in alike if canonical(known) == canonical(name)] if alike else []
 
     def is_like_a_name(self, text: str) -> bool:
         """Whether a variable, a parameter or a `let` is spelled so, in any letter case."""
-        return folded(text) in self._spellings
+        return case_folded(text) in self._spellings
 
     def term(self, known: str) -> RandomVar | Param | Let:
         return RandomVar(known) if known in self.variables else self.quantities[known]
 
     def variables_in_any_case(self, name: str) -> list[str]:
-        alike = self._spellings.get(folded(name))
+        alike = self._spellings.get(case_folded(name))
         return [known for known in alike if known in self.variables] if alike else []
 
     def values_in_any_case(self, text: str) -> list[tuple[str, Value]]:
         """Each label that is spelled like the text, after the name of its variable."""
-        return self._owners.get(folded(text), [])
+        return self._owners.get(case_folded(text), [])
 
     def in_order(self) -> Iterator[str]:
         """Variables, parameters and `let`s, as they were brought in."""

@@ -9,7 +9,7 @@ from symprob.model.claims import Claim, Disjoint, Independence, Relation
 from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.facts import FactBase
 from symprob.model.functions import FUNCTIONS
-from symprob.model.index_forms import affine, as_indexed, index_of, term_of
+from symprob.model.index_forms import affine, index_of, series_as_indexed, term_of
 from symprob.model.names import member
 from symprob.model.terms import (
     ZERO,
@@ -144,7 +144,7 @@ class _Unrolling:
                 raise UnsupportedError("this sets a size itself, so it cannot be tried at one size")
             case SetBuilder("count", (indices,), condition) if members_in(condition):
                 return self.term(Indexed("count", *indices, condition))
-            case Calculus() if isinstance(whole := as_indexed(term), Indexed) and self._sizes.keys() >= {
+            case Calculus() if isinstance(whole := series_as_indexed(term), Indexed) and self._sizes.keys() >= {
                 *parameters_in(*term.limits)
             }:
                 return self.term(whole)

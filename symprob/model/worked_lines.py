@@ -70,7 +70,7 @@ class Worked(Unparsed):
             return to_print(self.worded(stacked=False).claim)
 
 
-def with_dots(term: Term) -> Term:
+def with_ellipses(term: Term) -> Term:
     """The term with `X1 + … + X9` and `A1, …, A9` for its long lists. It is only for showing."""
     match term:
         case Op("/", (Op("+", members), Const(count))) if runs(members) == [(members[0], count)]:
@@ -78,14 +78,14 @@ def with_dots(term: Term) -> Term:
         case Op(operator, operands) if operator in _DOTTED and len(found := runs(operands)) < len(operands):
             ends = accumulate(count for _, count in found)
             parts = (
-                (first, _DOTS, operands[end - 1]) if count > 1 else (with_dots(first),)
+                (first, _DOTS, operands[end - 1]) if count > 1 else (with_ellipses(first),)
                 for (first, count), end in zip(found, ends, strict=True)
             )
             return Op(operator, tuple(each for part in parts for each in part))
         case Indexed("and" | "or" | "max" | "min" as operator, dummy, Const() as low, high, body) if members_in(body):
-            first, last = (with_dots(with_dummies(body, {dummy: end})) for end in (low, high))
+            first, last = (with_ellipses(with_dummies(body, {dummy: end})) for end in (low, high))
             return term if is_op(high, "oo") else Op(operator, (first, _DOTS, last))
-    return with_children(term, with_dots)
+    return with_children(term, with_ellipses)
 
 
 class _SideBySide(TermWording):

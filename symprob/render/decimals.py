@@ -96,7 +96,7 @@ def _round_fraction(number: Fraction, count: int) -> Rounded:
     return Rounded(number.numerator < 0, figures[:count], exponent + len(figures) - count, not rest)
 
 
-def estimate(number: Exact, count: int) -> Fraction | None:
+def nearby_fraction(number: Exact, count: int) -> Fraction | None:
     """A fraction that is near a real constant, to `count` digits if it can be. None for a formula, or if none is."""
     if isinstance(number, Fraction):
         return number

@@ -183,7 +183,8 @@ def sides_compared(step: Step, failure: Evaluation) -> str:
     if isinstance(step, Proportion):
         return f"{at}the sides are not in proportion: they are {_ratios(step, failure)}"
     if isinstance(step, SameChoice):
-        return f"{at}the left side picks {side_text(failure.left)} and the right side picks {side_text(failure.right)}"
+        left, right = side_value_text(failure.left), side_value_text(failure.right)
+        return f"{at}the left side picks {left} and the right side picks {right}"
     left, right = with_decimals(failure.left, failure.right)
     return f"{at}the left side is {left} and the right side is {right}"
 
@@ -199,7 +200,7 @@ def _ratios(step: Proportion, failure: Evaluation) -> str:
     return ", but ".join(texts)
 
 
-def side_text(value: Value | list[Values]) -> str:
+def side_value_text(value: Value | list[Values]) -> str:
     """A number; or for an `argmax`, its maximisers."""
     if isinstance(value, list):
         return " or ".join(", ".join(map(label, values)) for values in value)

@@ -24,7 +24,7 @@ from symprob.render.layout import (
     SignPiece,
     answer_blocks,
     blocks,
-    is_long,
+    is_long_fraction,
 )
 from symprob.render.mathml import UnknownLatex, mathml
 from symprob.render.screen import visible
@@ -191,7 +191,7 @@ def _block(block: Block) -> str:
             kind, label = _MARKS[mark]
             badge = f'<span class="sp-mark" role="img" aria-label="{label}">{mark}</span>'
             return f'<div class="sp-step sp-{kind}">{badge}<div class="sp-line">{_phrase(rest)}</div></div>'
-        case Line((*asked, SignPiece(link), exact, SignPiece() as sign, DecimalPiece() as decimal)) if is_long(
+        case Line((*asked, SignPiece(link), exact, SignPiece() as sign, DecimalPiece() as decimal)) if is_long_fraction(
             exact, _LONGEST_IN_A_LINE
         ):
             start = (*asked, *([] if link == " = " else [COLON]), sign)
@@ -228,11 +228,13 @@ def _decimals_first(grid: Grid) -> Grid:
     """Where exact numbers would push their decimals out of view, they come last, and the long ones are folded."""
     at = grid.keys
     has_decimals = [piece.text for cell in grid.head[at:] for piece in cell] == ["exact", "decimal"]
-    if not has_decimals or not any(is_long(piece, _LONGEST_IN_A_CELL) for row in grid.rows for piece in row[at]):
+    if not has_decimals or not any(
+        is_long_fraction(piece, _LONGEST_IN_A_CELL) for row in grid.rows for piece in row[at]
+    ):
         return grid
 
     def cells(exact: Phrase, decimal: Phrase) -> tuple[Phrase, Phrase]:
-        if decimal and isinstance(number := exact[0], NumberPiece) and is_long(number, _LONGEST_IN_A_CELL):
+        if decimal and isinstance(number := exact[0], NumberPiece) and is_long_fraction(number, _LONGEST_IN_A_CELL):
             exact = (_FoldedPiece(number.exact),)
         return decimal or exact, exact
 

@@ -19,7 +19,7 @@ from symprob.model.unparse import Unparsed, text_of
 from symprob.phrases import with_and
 from symprob.records import record
 from symprob.render import typesetting
-from symprob.render.decimals import Rounded, decimal_of, estimate
+from symprob.render.decimals import Rounded, decimal_of, nearby_fraction
 from symprob.render.formulas import WrittenCase, formula_cases, formula_latex, formula_text
 from symprob.render.screen import Role
 from symprob.results import (
@@ -135,11 +135,11 @@ class _WorkedPiece(QueryPiece):
 
 
 def _worked(line: Reading) -> QueryPiece:
-    from symprob.model.worked_lines import Worked, with_dots  # a plain answer starts without it
+    from symprob.model.worked_lines import Worked, with_ellipses  # a plain answer starts without it
 
     if not isinstance(line, Worked):
         return QueryPiece(line)
-    return _WorkedPiece(Worked(with_dots(line.query)) if isinstance(line.query, Term) else line)
+    return _WorkedPiece(Worked(with_ellipses(line.query)) if isinstance(line.query, Term) else line)
 
 
 @record
@@ -170,7 +170,7 @@ class NumberPiece:
         return _fraction_latex(self.exact) if isinstance(self.exact, Fraction) else formula_latex(self.exact)
 
 
-def is_long(piece: Piece, longest: int) -> bool:
+def is_long_fraction(piece: Piece, longest: int) -> bool:
     """Whether it is a fraction of more characters than this."""
     return isinstance(piece, NumberPiece) and isinstance(piece.exact, Fraction) and len(piece.text) > longest
 
@@ -579,7 +579,7 @@ def _bars(numbers: Sequence[Exact]) -> tuple[Fraction, ...]:
     """A full bar always means 1, so a table with any number outside 0 to 1, or a formula, has none."""
     shares = []
     for number in numbers:
-        share = estimate(number, _DIGITS_FOR_A_BAR)
+        share = nearby_fraction(number, _DIGITS_FOR_A_BAR)
         if share is None or not 0 <= share.numerator <= share.denominator:
             return ()
         shares.append(share)

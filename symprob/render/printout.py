@@ -13,7 +13,7 @@ from symprob.render.layout import (
     SignPiece,
     answer_blocks,
     blocks,
-    is_long,
+    is_long_fraction,
 )
 from symprob.results import Answer, Choice, SheetHeading, Table
 
@@ -56,7 +56,7 @@ class WorkedAnswer:
 def _readable(block: Block) -> Block:
     """A fraction too long to read is left to its decimal."""
     match block:
-        case Line((*asked, SignPiece(link), exact, SignPiece() as sign, DecimalPiece() as decimal)) if is_long(
+        case Line((*asked, SignPiece(link), exact, SignPiece() as sign, DecimalPiece() as decimal)) if is_long_fraction(
             exact, _LONGEST_FRACTION
         ):
             return Line((*asked, sign, decimal)) if link == " = " else Line((*asked, COLON, sign, decimal))

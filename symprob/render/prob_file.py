@@ -5,7 +5,7 @@ from itertools import product
 
 from symprob.io.networks.bayes_net import NetworkNode
 from symprob.io.networks.stand_ins import Rules, is_text, respelled
-from symprob.io.networks.writers import parents_first, rows_of
+from symprob.io.networks.writers import in_topological_order, weight_rows
 from symprob.maths.bignum import digits, ratio
 from symprob.maths.numbers import exact_text
 from symprob.model.names import canonical
@@ -50,12 +50,12 @@ def _lines(nodes: Sequence[NetworkNode]) -> Iterator[str]:
     for node in nodes:
         name = names[node.name]
         yield f"event {name}" if _is_an_event(node.states) else f"var {name} in {{{', '.join(values[node.name])}}}"
-    for node in parents_first(nodes):
+    for node in in_topological_order(nodes):
         yield ""
         # Without its zeros, a row that lists only "true" would be read as an event's.
         keeps_zeros = any(state.lower() in TRUTH for state in node.states)
         conditions = [[f"{names[parent]} = {value}" for value in values[parent]] for parent in node.parents]
-        for condition, row in zip(product(*conditions), rows_of(node), strict=True):
+        for condition, row in zip(product(*conditions), weight_rows(node), strict=True):
             cells = [cell for cell in zip(values[node.name], row, strict=True) if cell[1] or keeps_zeros]
             weights = ", ".join(f"{value}: {_number(weight, node.denominator)}" for value, weight in cells)
             yield f"{names[node.name]}{' | ' if condition else ''}{', '.join(condition)} ~ {{{weights}}}"

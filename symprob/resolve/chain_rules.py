@@ -8,7 +8,7 @@ from symprob.errors import ModelError, NamingError, NotationError, UnsupportedEr
 from symprob.maths.numbers import exact_text, is_rational
 from symprob.model.chain_members import (
     bring_in_member,
-    completed,
+    completed_chain,
     in_order,
     named_states,
     place_in_a_chain,
@@ -141,7 +141,7 @@ def _add_family(scope: Scope, statement: ast.Draw, is_markov: bool) -> None:
         with scope.binding({time.name: time}):
             _add_rule(scope, replace(statement, targets=(one,)), time)
     if is_markov or not scope.model.chains[target.name.text].rules[0].parents:
-        chain = completed(scope.model, target.name.text, statement.span)
+        chain = completed_chain(scope.model, target.name.text, statement.span)
         if not chain.rows:  # one member, so that its parameters are held to their ranges
             bring_in_member(scope.model, member(chain.name, (first,)), statement.span)
 
@@ -388,7 +388,7 @@ def _start_stationary(scope: Scope, name: ast.Name, statement: ast.Draw) -> None
     """With the stationary distribution if there is just one. Otherwise, a step must leave the start's as it is."""
     model, span = scope.model, statement.span
     place = place_in_a_chain(model, name.text)
-    chain = completed(model, place[0], span) if place else None
+    chain = completed_chain(model, place[0], span) if place else None
     if not (place and chain) or chain.parents != (Lag(chain.name, 1),) or place[1] != chain.first or statement.given:
         hint = "it is for the first member of a chain whose rows depend only on the state before, and are given above"
         raise ModelError(f"`{name.text}` cannot be drawn from `stationary`", name.span, hint)

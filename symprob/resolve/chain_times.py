@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from symprob import limits
 from symprob.errors import ModelError, NamingError, UnsupportedError
-from symprob.model.chain_members import bring_in_member, completed, place_in_a_chain, unnamed_state
+from symprob.model.chain_members import bring_in_member, completed_chain, place_in_a_chain, unnamed_state
 from symprob.model.functions import fold, function_called
 from symprob.model.terms import FALSE, Calculus, Const, DummyVariable, Indexed, Term, is_random, op
 from symprob.model.transitions import MarkovChain
@@ -87,7 +87,7 @@ def with_times_read(scope: Scope, root: _N) -> _N:
     if not (draws_a_start or any(isinstance(each, DummyVariable) for each in scope.bound.values())):
         for name in names:
             if (family := (place_in_a_chain(model, name.text) or (name.text,))[0]) in model.chains:
-                completed(model, family, name.span)
+                completed_chain(model, family, name.span)
     indices = ast.bound_by(*nodes)
     _bring_in_times(
         scope,

@@ -14,7 +14,7 @@ from symprob.model.cards import NAMED_RANKS
 from symprob.model.claims import Fact
 from symprob.model.distributions import Draw, Tabulated, Values, WeightRow
 from symprob.model.functions import fold
-from symprob.model.names import folded
+from symprob.model.names import case_folded
 from symprob.model.support import Finite
 from symprob.model.terms import (
     ONE,
@@ -248,7 +248,7 @@ def _has_its_value_first(scope: Scope, left: ast.Expr, right: ast.Expr) -> bool:
         return False
     left_is_exact = not first.quoted and bool(exactly(scope, first))
     right_is_exact = not second.quoted and bool(exactly(scope, second))
-    are_alike = not (left_is_exact or right_is_exact) and folded(first.text) != folded(second.text)
+    are_alike = not (left_is_exact or right_is_exact) and case_folded(first.text) != case_folded(second.text)
     if are_alike and is_a_value(first, second) and is_a_value(second, first):
         pairs = ((variable_named(scope, first), second), (variable_named(scope, second), first))
         readings = [f'{text_of(RandomVar(variable or ""))} = "{value.text}"' for variable, value in pairs]
@@ -271,9 +271,9 @@ def refuse_lookalikes(scope: Scope, terms: tuple[Term, Term], left: ast.Expr, ri
         if values.isdisjoint((0, 1)) or any(isinstance(value, str) and value.lower() in TRUTH for value in values):
             hint = "compare the labels with one value first, as in `(Answer = yes) = Truth`"
             raise ModelError("one side is an event and the other has labels, which an event never equals", span, hint)
-    unmatched = {folded(value): value for value in ours - theirs if isinstance(value, str)}
-    for value in sorted(value for value in theirs - ours if isinstance(value, str) and folded(value) in unmatched):
-        message = f"the values `{unmatched[folded(value)]}` and `{value}` may be the same, or differ"
+    unmatched = {case_folded(value): value for value in ours - theirs if isinstance(value, str)}
+    for value in sorted(value for value in theirs - ours if isinstance(value, str) and case_folded(value) in unmatched):
+        message = f"the values `{unmatched[case_folded(value)]}` and `{value}` may be the same, or differ"
         raise ModelError(message, span, "spell them alike on both sides, or give them different names")
     faces.refuse_other_spellings(scope, terms[0], theirs, span)
     faces.refuse_other_spellings(scope, terms[1], ours, span)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from symprob.errors import NamingError, NotationError
-from symprob.model.names import folded
+from symprob.model.names import case_folded
 from symprob.model.variables import Kind
 from symprob.resolve.calls import at_a_random_value
 from symprob.resolve.joining_signs import refuse_slash_in_a_moment
@@ -68,7 +68,7 @@ def _condition(scope: Scope, written: ast.Expr, value: ast.Expr) -> ast.Expr:
 def _spelling(scope: Scope, expr: ast.Expr) -> str:
     """The same for `X[1]`, `X_1` and `x1`."""
     name = None if any(families_in(expr)) else plain_name(scope, expr)
-    return folded(name.text if name else to_text(expr))
+    return case_folded(name.text if name else to_text(expr))
 
 
 def _subject(written: ast.Expr) -> ast.Expr:

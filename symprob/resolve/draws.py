@@ -19,7 +19,7 @@ from symprob.model.distributions import (
 )
 from symprob.model.facts import FactBase
 from symprob.model.infinite_distributions import InfiniteDistribution
-from symprob.model.names import folded
+from symprob.model.names import case_folded
 from symprob.model.support import EVENT_VALUES, Finite, Infinite, Support
 from symprob.model.terms import TRUE, Param, Value
 from symprob.model.variables import Kind, Origin, Variable, kind_of, label
@@ -162,7 +162,7 @@ def _settle_lookalikes(
     """
     model = scope.model
     for name in scope.new_parameters:
-        own = (each.text for names in blocks for each in names if folded(each.text) == folded(name))
+        own = (each.text for names in blocks for each in names if case_folded(each.text) == case_folded(name))
         if isinstance(law, InfiniteDistribution) and (target := next(own, None)):
             scope.notes.append(f"`{name}` is a parameter, so it does not stand for each value of `{target}`")
         for alike in scope.names.variables_in_any_case(name):

@@ -15,7 +15,7 @@ from symprob.maths.numbers import is_integer
 from symprob.model.family import SizedFamily
 from symprob.model.functions import Function, function_called
 from symprob.model.index_forms import index_of
-from symprob.model.names import folded
+from symprob.model.names import case_folded
 from symprob.model.terms import Const, Param
 from symprob.model.variables import Kind
 from symprob.records import fields_only
@@ -90,7 +90,7 @@ def written_members(node: ast.Node) -> list[tuple[str, ast.Expr]]:
 def may_mention(names: Iterable[str], let: str) -> bool:
     """Whether one of the names may be about the `let`, as `S`, `s`, `f_S` and `aS` are about S."""
     parts = (it for name in names for part in name.split("_") for it in (name, part, *letters(part)))
-    return any(folded(part) == folded(let) for part in parts)
+    return any(case_folded(part) == case_folded(let) for part in parts)
 
 
 def _subscripted(node: ast.Node) -> tuple[str, ast.Expr] | None:

@@ -4,7 +4,7 @@ import re
 
 from symprob import limits
 from symprob.errors import Edit, NamingError, NotationError, closest
-from symprob.model.names import canonical, family_of, folded
+from symprob.model.names import canonical, case_folded, family_of
 from symprob.model.terms import Const, DummyVariable, Op, RandomVar, Term, Value, ValueSymbol, op
 from symprob.model.unparse import name_node, text_of
 from symprob.model.variables import Kind, Origin, label
@@ -93,7 +93,7 @@ def index_over(scope: Scope, expr: ast.Expr) -> Over | None:
 def each_value(scope: Scope, variable: str, written: str, copy: int = 0) -> Term:
     """Each value of the variable: what the index that is named after it stands for, or else a free symbol."""
     for dummy in () if copy else reversed(scope.bound.values()):
-        if isinstance(dummy, DummyVariable) and folded(dummy.name) == folded(variable):
+        if isinstance(dummy, DummyVariable) and case_folded(dummy.name) == case_folded(variable):
             return dummy
     index = index_named_after(scope, variable, copy)
     return _as_value(scope, index.at) if index else ValueSymbol(variable, copy, written)
@@ -272,8 +272,8 @@ def value_of(scope: Scope, variable: str, name: ast.Name) -> Const | None:
     ):
         return None
     else:
-        wanted = folded(name.text)
-        alike = [value for value in scope.model.values(variable) if folded(_label(value)) == wanted]
+        wanted = case_folded(name.text)
+        alike = [value for value in scope.model.values(variable) if case_folded(_label(value)) == wanted]
         matches = [value for value in alike if _label(value) == name.text] or alike
     if len(matches) > 1:
         readings = [text_of(Const(value)) for value in matches]

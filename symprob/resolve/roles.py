@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from symprob.deferred import regex
 from symprob.errors import NamingError
-from symprob.model.names import canonical, family_of, folded
+from symprob.model.names import canonical, case_folded, family_of
 from symprob.model.terms import Alias, RandomVar, ValueSymbol
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin, Variable, label
@@ -361,12 +361,14 @@ def _is_paired(scope: Scope, uses: Sequence[Use]) -> bool:
 
 
 def _is_its_variable(scope: Scope, symbol: str, key: str) -> bool:
-    if key == symbol or folded(key) != folded(symbol):
+    if key == symbol or case_folded(key) != case_folded(symbol):
         return False
     variable = _variable(scope, key)
     if variable is None:
         return key[0].isupper() and _is_new(scope, key)
-    return _is_exact(key, variable.name) and folded(symbol) not in map(folded, map(label, variable.support.positions))
+    return _is_exact(key, variable.name) and case_folded(symbol) not in map(
+        case_folded, map(label, variable.support.positions)
+    )
 
 
 def _settle_value_symbols(
@@ -494,7 +496,7 @@ def _may_be_either(scope: Scope, use: Use, variable: Variable) -> bool:
 
 
 def _is_a_part_of(scope: Scope, other: Use, symbol: Use, variable: Variable) -> bool:
-    if folded(other.key.rstrip("0123456789_[]")) == folded(symbol.key.rstrip("0123456789_[]")):
+    if case_folded(other.key.rstrip("0123456789_[]")) == case_folded(symbol.key.rstrip("0123456789_[]")):
         return "[]" in other.key + symbol.key or _variable(scope, other.key) is variable
     return _is_new(scope, other.key) and variable.name in new_names.letters(other.key)
 
@@ -546,13 +548,13 @@ def _bring_in(scope: Scope, by_name: dict[str, list[Use]]) -> None:
 
 def _bring_in_capitals(scope: Scope, by_name: dict[str, list[Use]]) -> None:
     """Of two new names that differ in letter case only, as in `P(g) + P(G = 1)`, the one with capitals comes first."""
-    if len(set(map(folded, by_name))) == len(by_name):
+    if len(set(map(case_folded, by_name))) == len(by_name):
         return
     alike: dict[str, list[str]] = {}
     for key, uses in sorted(by_name.items()):
         is_inside = any(use.position not in (Position.NUMBER, Position.INDEX) for use in uses)
         if is_inside and not key.endswith("[]") and key not in scope.roles.values and _is_new(scope, key):
-            alike.setdefault(folded(key), []).append(key)
+            alike.setdefault(case_folded(key), []).append(key)
     for key, *others in alike.values():
         if (
             others

@@ -11,7 +11,7 @@ from symprob.model.distributions import Draw, StatedPiece
 from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.facts import FactBase, facts_of
 from symprob.model.functions import fold
-from symprob.model.names import folded
+from symprob.model.names import case_folded
 from symprob.model.support import Integers, Reals
 from symprob.model.terms import (
     FALSE,
@@ -97,9 +97,9 @@ def _states_a_formula(scope: Scope, left: ast.Expr, formula: ast.Expr) -> bool:
             return False
         if known and known.kind is not Kind.OPEN:
             kinds = {law.kind for law, _ in _pieces_of(scope.model, known.name)}
-            return kinds == {head.kind} and folded(symbol.text) == folded(known.name)
-    written = folded(" ".join(ast.names_under(formula)))
-    return not scope.model.infinite or any(folded(symbol.text)[:1] in written for _, symbol in head.arguments)
+            return kinds == {head.kind} and case_folded(symbol.text) == case_folded(known.name)
+    written = case_folded(" ".join(ast.names_under(formula)))
+    return not scope.model.infinite or any(case_folded(symbol.text)[:1] in written for _, symbol in head.arguments)
 
 
 def _point(scope: Scope, left: ast.Expr) -> tuple[ast.Name, int] | None:

@@ -188,7 +188,7 @@ def test_a_quadrature_stops_when_its_steps_or_its_time_run_out(monkeypatch):
     with pytest.raises(budget.Timeout), budget.statement(1, -1):
         numbers.to_float(Integral(x**x, (x, 1, 5)))
     monkeypatch.setattr(quadrature, "_MOST_STEPS", 20)
-    assert not quadrature.enclosed(Integral(x**x, (x, 1, 5)), 64)[0].is_finite()
+    assert not quadrature.enclosing_ball(Integral(x**x, (x, 1, 5)), 64)[0].is_finite()
 
 
 def test_infinities():

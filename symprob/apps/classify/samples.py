@@ -18,7 +18,7 @@ from symprob.io.data.bag_of_words import CountMatrix
 from symprob.io.data.counts import Options
 from symprob.io.data.frames import Held, cell_text, frame_rows, is_frame
 from symprob.io.data.opening import open_table, taken_by
-from symprob.io.data.table import DataTable, clean, number_in
+from symprob.io.data.table import DataTable, clean, number_in_cell
 from symprob.phrases import counted, shown
 
 _MESSAGE = "text"
@@ -137,7 +137,7 @@ class Samples:
         if isinstance(cell, int) and cell >= 0:
             return int(cell)
         text = clean(cell_text(cell))
-        number = {"true": 1, "false": 0}.get(text.lower(), number_in(text))
+        number = {"true": 1, "false": 0}.get(text.lower(), number_in_cell(text))
         place = f"row {row} of `X` has {shown(text) if text else 'NaN or nothing'} for {shown(name)}"
         if number is None:
             hint = "with `model`, each column is a count; leave `model` out if the columns hold categories"

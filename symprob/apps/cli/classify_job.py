@@ -15,7 +15,7 @@ from symprob.errors import FileError, SymprobError
 from symprob.io.data import fitting
 from symprob.io.data.counts import options_from
 from symprob.io.data.opening import open_table, taken_by
-from symprob.io.data.table import DataTable, number_in
+from symprob.io.data.table import DataTable, number_in_cell
 from symprob.maths.bignum import Rational, fraction_text
 from symprob.phrases import counted, listed
 from symprob.render.json_text import JsonWriter
@@ -168,7 +168,9 @@ def _batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
 
 def _as_text(cell: str) -> str:
     """The cell, with `'` in front if a spreadsheet would run it as a formula."""
-    is_formula = cell.startswith(("=", "+", "-", "@")) and len(cell) > 1 and (number_in(cell) is None or "/" in cell)
+    is_formula = (
+        cell.startswith(("=", "+", "-", "@")) and len(cell) > 1 and (number_in_cell(cell) is None or "/" in cell)
+    )
     return f"'{visible(cell)}" if is_formula else visible(cell)
 
 

@@ -40,7 +40,7 @@ _LONGEST_FORMULA = 2_000
 _MOST_NODES = 5_000
 
 
-def pieces(text: str) -> list[dict[str, object]]:
+def block_pieces(text: str) -> list[dict[str, object]]:
     """A block's text as plain text, code and formulas. Each has its `text`, and a formula may have `math` too."""
     found: list[dict[str, object]] = []
     for at, piece in enumerate(_MARKED.split(text)):
@@ -58,7 +58,7 @@ def pieces(text: str) -> list[dict[str, object]]:
 
 def statement_pieces(text: str) -> list[dict[str, object]]:
     """The same for a sheet's statement, whose formulas stand between dollar signs."""
-    return pieces(_DOLLARS.sub(rf"{MATH_OPEN}\1{MATH_CLOSE}", " ".join(text.split())))
+    return block_pieces(_DOLLARS.sub(rf"{MATH_OPEN}\1{MATH_CLOSE}", " ".join(text.split())))
 
 
 def math_tree(formula: str) -> "MathTree | None":

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from symprob.apps.grade.students import own_name
 from symprob.apps.grade.submissions import Submission
 from symprob.apps.grade.together import GradedFile, HandedIn
-from symprob.apps.review.typeset import pieces
+from symprob.apps.review.typeset import block_pieces
 from symprob.io.documents.blocks import MATH_CLOSE, MATH_OPEN, Block
 
 _PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg")
@@ -78,8 +78,8 @@ def _block_view(block: Block, address: str | None) -> dict[str, object]:
         case "code":
             return view | {"text": text, "output": (block.output or "")[:_MOST_SHOWN]}
         case "table":
-            return view | {"rows": [list(map(pieces, _cells(row))) for row in text.split("\n")]}
-    return view | {"pieces": pieces(text)}
+            return view | {"rows": [list(map(block_pieces, _cells(row))) for row in text.split("\n")]}
+    return view | {"pieces": block_pieces(text)}
 
 
 def _cells(row: str) -> list[str]:

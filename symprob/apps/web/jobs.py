@@ -161,7 +161,7 @@ def _practice(runner: "_PageRunner", cards: "_Cards") -> Iterator[Message]:
             return
         runner.run(source)  # which asks nothing, and refuses any file but a dropped one
         if job.kind == "problem":
-            yield practice.statement(source, runner.limits)
+            yield practice.problem_statement(source, runner.limits)
         else:
             yield practice.marks(source, runner.limits, job.work)
     except SymprobError as error:

@@ -14,7 +14,7 @@ from symprob.io.data.delimited import WrongEncoding
 from symprob.io.data.gaussians import may_be_measurements
 from symprob.io.data.headers import FirstRow, HeadedTable, NoHeader
 from symprob.io.data.opening import open_table
-from symprob.io.data.table import CellCounts, DataTable, caseless, clean, is_free_text, is_number, number_in
+from symprob.io.data.table import CellCounts, DataTable, caseless, clean, is_free_text, is_number, number_in_cell
 from symprob.io.data.tallying import MOST_NUMBERS, Profile, profile
 from symprob.io.files import is_network
 from symprob.model.facts import FactBase
@@ -223,7 +223,7 @@ def _flat(table: DataTable, classes: Mapping[str, int], measurements: Sequence[s
                 cell = clean(cells[places[name]])
                 if not first:
                     firsts[name] = cell
-                elif cell and cell != first and number_in(cell) != number_in(first):
+                elif cell and cell != first and number_in_cell(cell) != number_in_cell(first):
                     del firsts[name]
         if steps > _MOST_STEPS:
             break

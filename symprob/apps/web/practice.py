@@ -31,7 +31,7 @@ from symprob.apps.handouts import printout_of
 from symprob.apps.web.requests import Message
 from symprob.errors import FileError
 from symprob.io.documents import bounds
-from symprob.io.documents.block_writer import BlockWriter, visible
+from symprob.io.documents.block_writer import BlockWriter, cleaned_text
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.tex_formulas import typed_formula_rows
 from symprob.io.documents.tex_stream import TexStream
@@ -115,7 +115,7 @@ def _only(kept: Sequence[ast.Statement], statements: Sequence[ast.Statement], sh
     return "".join(text if is_kept else "\n" * text.count("\n") for is_kept, text in pieces).rstrip()
 
 
-def statement(source: Source, limits: Limits) -> Message:
+def problem_statement(source: Source, limits: Limits) -> Message:
     """One problem as pieces of HTML, among which stands the place of each question's box."""
     (problem,) = Assignment(source, limits).problems
     waiting, pieces = list(problem.questions), list[Message]()
@@ -186,9 +186,9 @@ def marks(source: Source, limits: Limits, texts: Sequence[str]) -> Message:
 
 def _document(typed: str) -> Document:
     """Paragraphs, with any formulas in LaTeX. The reader of files needs lxml, which does not run in a browser."""
-    bounds.require(len(typed), bounds.MOST_CHARACTERS, "characters")
+    bounds.require_at_most(len(typed), bounds.MOST_CHARACTERS, "characters")
     writer, stream, line = BlockWriter(keeps_spaces=True), TexStream(), 1
-    for paragraph in re.split(r"(?<=\n)(?=[ \t]*\n)", visible(typed)):
+    for paragraph in re.split(r"(?<=\n)(?=[ \t]*\n)", cleaned_text(typed)):
         writer.line, copied = line + paragraph.count("\n") - paragraph.lstrip().count("\n"), 0
         for found in re.finditer(FORMULA, paragraph):
             if formula := formula_in(found):

@@ -24,7 +24,7 @@ from symprob.model.claims import Edges, Independence, Relation
 from symprob.model.dummies import free_dummies
 from symprob.model.facts import FactBase, facts_of
 from symprob.model.family import Arrow, MemberDraw, SizedFamily
-from symprob.model.index_forms import affine, as_indexed, index_of
+from symprob.model.index_forms import affine, index_of, series_as_indexed
 from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     Aggregate,
@@ -112,7 +112,7 @@ def _in_dummies(model: FactBase, term: Term) -> Term:
     if isinstance(term, Param) and term.name in model.whole:
         return DummyVariable(term.name)
     if isinstance(term, Calculus) and model.whole.keys() >= {*parameters_in(*term.limits)}:
-        term = as_indexed(term)
+        term = series_as_indexed(term)
     return (
         _in_dummies(model, term.term)
         if isinstance(term, Let)

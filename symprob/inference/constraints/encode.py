@@ -12,7 +12,7 @@ from symprob.budget import Price, Undecided
 from symprob.inference.constraints.logs import UnknownPower, logs_in
 from symprob.inference.constraints.unknowns import Space
 from symprob.inference.unroll import term_by_term
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Link, every, has_sign, negated, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, Link, every, has_sign, negated_condition, some
 from symprob.maths.numbers import Exact, UndefinedValue, enclosure, is_rational, plainest
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient, expanded
@@ -155,7 +155,9 @@ class Algebra(ABC):
                 return self.quantity(op("if", term, Const(1), Const(0)))
             case Op("if", (test, then, otherwise)):
                 defined, holds = self.formula(test)
-                return self._either([(every([defined, holds]), then), (every([defined, negated(holds)]), otherwise)])
+                return self._either(
+                    [(every([defined, holds]), then), (every([defined, negated_condition(holds)]), otherwise)]
+                )
             case Op("count_distinct", parts) if len(parts) > 1:
                 return self.quantity(count_of_new_ones(parts))
             case Op("abs", (part,)):
@@ -192,7 +194,7 @@ class Algebra(ABC):
             value = self._root(first, exponent.denominator, defined) ** exponent.numerator
             if term.operator == "sqrt" or (has_conditions := parts[0].has_its_conditions) == ALWAYS:
                 return Encoded(value, defined)
-            in_domain = some([every(domain), negated(has_conditions)])
+            in_domain = some([every(domain), negated_condition(has_conditions)])
             return Encoded(value, every([parts[0].requires, parts[1].defined, in_domain]), (), defined)
         domain = [self.compare(signed, ">")] if term.operator == "log" else []
         return Encoded(self._stand_in(term, [part.value for part in parts]), every([defined, *domain]))
@@ -232,7 +234,7 @@ class Algebra(ABC):
 
     def _define(self, where: Condition, definition: Condition) -> None:
         """Adds a new unknown's definition, only for `where` it has a value, so that no distribution is ruled out."""
-        self.space.conditions.append(some([definition, negated(where)]))
+        self.space.conditions.append(some([definition, negated_condition(where)]))
 
     def weight(self, term: Term) -> Polynomial:
         """An entry of a table as a polynomial, which must be defined. A divisor gets an unknown for its inverse."""
@@ -281,7 +283,7 @@ class Algebra(ABC):
         above = [Const(1) if below else term for term, below in factors]
         vanishes = every(self._is_harmless(above, parts, place) for place in range(len(parts)))
         is_whole = every([whole.saved, *(has_sign(need, ">") for need in needs)])
-        saved = every([whole.requires, negated(is_whole), vanishes])
+        saved = every([whole.requires, negated_condition(is_whole), vanishes])
         if saved == NEVER or not self.is_possible(saved):
             return Encoded(whole.value, whole.requires, needs, whole.saved)
         chosen = self._cases([(is_whole, Encoded(whole.value, whole.requires)), (saved, Encoded(NOTHING))])
@@ -303,11 +305,11 @@ class Algebra(ABC):
         above = [factor for factor, power in value.powers.items() if power > 0]
         is_zero = some(has_sign(factor, "=") for factor in above) if value.scale else ALWAYS
         if link in ("=", "!="):
-            return is_zero if link == "=" else negated(is_zero)
+            return is_zero if link == "=" else negated_condition(is_zero)
         signed = [f for f, power in value.powers.items() if power % 2 and f not in self.never_negative]
         unsigned = [has_sign(factor, "=") for factor in above if factor not in signed]
         core = has_sign(expanded(signed) * value.scale, link)
-        return every([core, *map(negated, unsigned)]) if link == ">" else some([core, *unsigned])
+        return every([core, *map(negated_condition, unsigned)]) if link == ">" else some([core, *unsigned])
 
     def formula(self, term: Term) -> tuple[Condition, Condition]:
         """Where a comparison of quantities is defined, and where it then holds."""
@@ -322,7 +324,7 @@ class Algebra(ABC):
                 return self.formula(Op("or", tuple(op("=", value, member) for member in members)))
             case Op("and" | "or" | "not" as operator, operands):
                 defined, holds = zip(*map(self.formula, operands), strict=True)
-                return every(defined), negated(holds[0]) if operator == "not" else _JOINS[operator](holds)
+                return every(defined), negated_condition(holds[0]) if operator == "not" else _JOINS[operator](holds)
         return self.formula(op("!=", term, Const(0)))
 
     def _with_sign_of(self, logs: Sequence[tuple[Term, int]]) -> Encoded:

@@ -27,7 +27,7 @@ from symprob.maths.conditions import (
     Point,
     every,
     has_sign,
-    negated,
+    negated_condition,
     signs,
     unknowns_of,
 )
@@ -194,7 +194,7 @@ class Problem:
         """As `is_possible`, but raises `Undecided` if true may rest on a value that a log in the facts cannot take."""
         if not self.is_possible(condition):
             return False
-        if self._are_facts_polynomial or self._lone_power() or not self.is_possible(negated(condition)):
+        if self._are_facts_polynomial or self._lone_power() or not self.is_possible(negated_condition(condition)):
             return True
         if len(stand_ins := set(self.terms.opaque.values())) == 1 and stand_ins.issubset(self.terms.constants):
             constant, one = Polynomial.unknown(*stand_ins), Polynomial.of(1)

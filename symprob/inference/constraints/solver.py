@@ -18,7 +18,18 @@ from symprob.inference.judge import is_satisfied
 from symprob.inference.propositions import Asserted, Proportion, Proposition, SameChoice, Step, values_chosen
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.inference.unroll import symbol_values
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Interval, Link, Point, every, negated, signs, some
+from symprob.maths.conditions import (
+    ALWAYS,
+    NEVER,
+    Condition,
+    Interval,
+    Link,
+    Point,
+    every,
+    negated_condition,
+    signs,
+    some,
+)
 from symprob.maths.numbers import Exact, UndefinedValue, tidied
 from symprob.model.claims import Goal
 from symprob.model.distributions import Values
@@ -60,14 +71,18 @@ class _Contest:
         if product or zero_loses:  # a log of 0 loses too, but some score must be left to win
             are_positive = [problem.terms.compare(score.value, ">") for score in self._scores.values()]
             self._can_win = list(map(every, zip(self._can_win, are_positive, strict=True)))
-        conditions = (some([each.has_its_conditions, negated(each.requires)]) for each in self._scores.values())
+        conditions = (
+            some([each.has_its_conditions, negated_condition(each.requires)]) for each in self._scores.values()
+        )
         self._defined = every([*conditions, some(self._can_win)])
 
     def _against(self, a: Values, b: Values, link: Link) -> Condition:
         """Where `a` has a score, and `score of a link score of b`. Any score beats one that is undefined."""
         first, second = self._scores[a], self._scores[b]
         by_value = every([second.requires, self.problem.terms.compare(first.value - second.value, link)])
-        return every([first.requires, by_value if link == "=" else some([by_value, negated(second.requires)])])
+        return every(
+            [first.requires, by_value if link == "=" else some([by_value, negated_condition(second.requires)])]
+        )
 
     def _where(self, *conditions: Condition) -> Point | None:
         return self.problem.example(every([self._defined, *conditions]), plain=True)
@@ -109,10 +124,10 @@ def _conditions_of(proposition: Proposition[Any], terms: Translation) -> _Condit
     """Encodes a proposition. A step with symbols is defined, or fails, where it does so for some of their values."""
     if isinstance(proposition, Asserted):
         defined, holds = terms.claim(proposition.claim)
-        return _Conditions(defined, every([defined, negated(holds) if proposition.is_affirmed else holds]))
+        return _Conditions(defined, every([defined, negated_condition(holds) if proposition.is_affirmed else holds]))
     assert isinstance(proposition, Step)
     cases = [_case(proposition, terms, values) for values in symbol_values(terms.space.model, proposition.symbols())]
-    failures = (every([defined, negated(holds)]) for defined, holds in cases)
+    failures = (every([defined, negated_condition(holds)]) for defined, holds in cases)
     return _Conditions(some(defined for defined, _ in cases), some(failures))
 
 
@@ -123,8 +138,10 @@ def _case(step: Step, terms: Translation, values: Symbols) -> tuple[Condition, C
     if isinstance(step, SameChoice):
         left, right = (_maximisers(terms, with_values(side, values)) for side in step.sides)
         pairs = [(left.get(key, NEVER), right.get(key, NEVER)) for key in left | right]
-        differs = some(each for a, b in pairs for each in (every([a, negated(b)]), every([b, negated(a)])))
-        return every([some(left.values()), some(right.values())]), negated(differs)
+        differs = some(
+            each for a, b in pairs for each in (every([a, negated_condition(b)]), every([b, negated_condition(a)]))
+        )
+        return every([some(left.values()), some(right.values())]), negated_condition(differs)
     return terms.formula(with_values(op(step.link, *step.sides), values))
 
 
@@ -135,7 +152,7 @@ def _in_proportion(step: Proportion, terms: Translation, values: Symbols) -> tup
     faults = [every([defined, terms.compare(b, "="), terms.compare(a, "!=")]) for defined, a, b in runs]
     for (first, a, b), (second, c, d) in combinations(runs, 2):
         faults.append(every([first, second, terms.compare(a * d - b * c, "!=")]))
-    return some(defined for defined, _, _ in runs), negated(some(faults))
+    return some(defined for defined, _, _ in runs), negated_condition(some(faults))
 
 
 def _maximisers(terms: Translation, side: Term) -> dict[Values, Condition]:
@@ -150,7 +167,10 @@ def _maximisers(terms: Translation, side: Term) -> dict[Values, Condition]:
         scores[tuple(row.values())] = can_win, score.value
     return {
         key: every(
-            [can_win, *(some([negated(its), terms.compare(value - other, ">=")]) for its, other in scores.values())]
+            [
+                can_win,
+                *(some([negated_condition(its), terms.compare(value - other, ">=")]) for its, other in scores.values()),
+            ]
         )
         for key, (can_win, value) in scores.items()
     }

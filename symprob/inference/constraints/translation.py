@@ -17,7 +17,7 @@ from symprob.inference.finite.means import in_pairs
 from symprob.inference.finite.outcomes import separating_parameters
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import symbol_values, term_by_term
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, has_sign, negated, some
+from symprob.maths.conditions import ALWAYS, NEVER, Condition, every, has_sign, negated_condition, some
 from symprob.maths.numbers import UndefinedValue, is_rational
 from symprob.maths.polynomial import Polynomial
 from symprob.maths.quotients import Quotient
@@ -232,7 +232,7 @@ class Translation(Algebra):
         whole, is_excused = Encoded(value.value * self._known(mass), value.defined), has_sign(mass, "=")
         if value.defined == NEVER:
             return Encoded(NOTHING, is_excused)
-        is_excused = every([is_excused, negated(value.defined)])
+        is_excused = every([is_excused, negated_condition(value.defined)])
         if is_excused == NEVER or not self.is_possible(is_excused):
             return whole
         return self._cases([(ALWAYS, whole), (is_excused, Encoded(NOTHING))])
@@ -248,7 +248,9 @@ class Translation(Algebra):
         each = [self.formula(with_values(claim.formula, values)) for values in cases]
         if len(each) == 1:
             return each[0]
-        return some(defined for defined, _ in each), every(some([negated(defined), holds]) for defined, holds in each)
+        return some(defined for defined, _ in each), every(
+            some([negated_condition(defined), holds]) for defined, holds in each
+        )
 
     def _independence(self, claim: Independence) -> tuple[Condition, Condition]:
         mass, defined = self._raw_mass(claim.condition)

@@ -240,7 +240,7 @@ def _denominator(witness: Witness, names: Sequence[str]) -> int:
     return math.lcm(*(each.denominator if isinstance(each, Fraction) else _IRRATIONAL for each in numbers))
 
 
-def completed(own: CompiledModel, witness: Witness | None, goals: Sequence[Goal], model: FactBase) -> Witness:
+def completed_witness(own: CompiledModel, witness: Witness | None, goals: Sequence[Goal], model: FactBase) -> Witness:
     """The witness, or else the tables of `own`, with numbers for all else that the whole `model`'s facts mention."""
     mine = set(subproblems_of(own).touched_by(goals).names if witness else ())
     found = witness or NetworkWitness(own, [])

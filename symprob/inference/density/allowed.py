@@ -28,7 +28,7 @@ from symprob.maths.calculus.forms import INFINITE, NoRule, has_floor, linear
 from symprob.maths.calculus.monotone_roots import as_a_line
 from symprob.maths.calculus.regions import Axes, Region, cases
 from symprob.maths.calculus.sample_points import points_of
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.maths.calculus.signs import NIL, NONNEGATIVE, POSITIVE, Bracket
 from symprob.maths.conditions import End, Interval
 from symprob.maths.numbers import UndefinedValue
@@ -333,7 +333,7 @@ def _is_never_negative(node: DensityNode, at: TermValues) -> bool:
 def _has_its_total(node: DensityNode, at: TermValues) -> bool:
     if (total := node.total(at)) in INFINITE or total is S.NaN:
         return False
-    total = shortened(total, at.region)
+    total = short_form(total, at.region)
     return at.region.has(total, POSITIVE) if node.pieces[0][1].is_relative else at.region.has(total - 1, NIL)
 
 

@@ -47,7 +47,7 @@ from symprob.model.whole_terms import is_whole_by_form
 _SUM = RandomVar("the sum")
 
 
-def approximation(law: JointLaw, method: str, event: Term, given: Term, at: TermValues) -> Expr:
+def approximate_probability(law: JointLaw, method: str, event: Term, given: Term, at: TermValues) -> Expr:
     """P(event | given) if the one sum that the event is about had the approximating distribution.
 
     A condition on that sum is approximated too. Any other gives the mean and the variance that are used.

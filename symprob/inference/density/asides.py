@@ -14,7 +14,7 @@ from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.worlds import LawNode
 from symprob.inference.engine import Aside, ExactValue, Family, Jump, NoAtom, ReadAs, SeparateDraws
 from symprob.maths.calculus.forms import INFINITE, NoRule
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.maths.numbers import UndefinedValue, from_sympy
 from symprob.model.claims import Fact, Query
 from symprob.model.distributions import Draw, NamedDistribution, StatedPiece
@@ -64,7 +64,7 @@ def _jumps(draws: Sequence[Draw], forms: ClosedForms) -> Iterator[Aside]:
 
 def _jumps_of(node: LawNode, at: TermValues) -> list[Aside]:
     assert isinstance(node, CdfNode)
-    sizes = ((place, shortened(size, at.region)) for place, size in node.shape(at).jumps if place not in INFINITE)
+    sizes = ((place, short_form(size, at.region)) for place, size in node.shape(at).jumps if place not in INFINITE)
     return [Jump(node.names[0], from_sympy(place), from_sympy(size)) for place, size in sizes if size != 0]
 
 

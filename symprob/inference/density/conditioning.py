@@ -15,7 +15,7 @@ from symprob.inference.density.worlds import World
 from symprob.maths.calculus.forms import INFINITE, NoRule, multiplied_out
 from symprob.maths.calculus.iterated import Patch, gathered, is_special, totalled
 from symprob.maths.calculus.regions import cases
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.maths.calculus.signs import NONNEGATIVE, NONPOSITIVE, Bracket
 from symprob.model.terms import (
     ONE,
@@ -81,7 +81,7 @@ class Conditioning:
             if len(found) > 1:
                 raise NoRule("the observed values are atoms of different variables in different cases")
             if found and found[0] is not None:
-                return shortened(found[0], at.region)
+                return short_form(found[0], at.region)
         raise impossible(is_observed=any(bottoms) if bottoms else count > 0)
 
     def _as_an_integrand(self, condition: Term, at: TermValues) -> tuple[Integrand, TermValues]:
@@ -145,7 +145,7 @@ class Conditioning:
 def _ready_for_values(patch: Patch) -> Patch:
     """A formula in the arguments of draws is shortened now, since logs that are put in later would hide its form."""
     region, formula = patch
-    return patch if formula.free_symbols.isdisjoint(region.axes.kept) else Patch(region, shortened(formula, region))
+    return patch if formula.free_symbols.isdisjoint(region.axes.kept) else Patch(region, short_form(formula, region))
 
 
 def _integral_of(value: Expr, world: World, converges: bool) -> list[Patch]:

@@ -14,11 +14,11 @@ from symprob.inference.density.term_values import symbol_for
 from symprob.inference.engine import Plateau, Unsupported
 from symprob.maths.calculus.branches import as_one_formula
 from symprob.maths.calculus.cells import Segment, from_left_to_right, is_below
-from symprob.maths.calculus.forms import INFINITE, NoRule, fresh, is_broken, shown
+from symprob.maths.calculus.forms import INFINITE, NoRule, brief_text, fresh, is_broken
 from symprob.maths.calculus.iterated import Patch
 from symprob.maths.calculus.maxima import Place, Scoring, Supremum, suprema, values_in
 from symprob.maths.calculus.regions import Axes, Region, cases
-from symprob.maths.calculus.short_forms import is_zero_on, shortened
+from symprob.maths.calculus.short_forms import is_zero_on, short_form
 from symprob.maths.calculus.signs import NIL, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs
 from symprob.maths.numbers import UndefinedValue, from_sympy
 from symprob.model.functions import UNDEFINED
@@ -86,7 +86,7 @@ def _statistic(patches: Sequence[Patch]) -> Expr | None:
     """The mean, the greatest or the least of the data, if that is what all the cases give. No one case shows it."""
     data = sorted({x for each in patches for test, _ in each.region.brackets for x in test.free_symbols}, key=str)
     if all(is_zero_on(region, formula - Add(*data) / len(data)) for region, formula in patches):
-        return shortened(Add(*data) / len(data), Region(Axes()))
+        return short_form(Add(*data) / len(data), Region(Axes()))
     named = list(dict.fromkeys(each.formula for each in patches if each.formula.free_symbols))
     for extreme, signs in ((Max, NONNEGATIVE), (Min, NONPOSITIVE)):
         if named[1:] and all(_is_extreme(each, named, signs) for each in patches):
@@ -188,7 +188,7 @@ class _Search:
         wide = [x for place in found.places for x in self._shown if place[x].low != place[x].high]
         if any(x not in region.axes.whole for x in wide):
             if self._shown[1:]:
-                raise NoRule(f"the maximiser is not unique: {shown(wide[0])} may vary over a whole interval")
+                raise NoRule(f"the maximiser is not unique: {brief_text(wide[0])} may vary over a whole interval")
             return Plateau(_joined([place[wide[0]] for place in found.places], region))
         rows: Winners = []
         for place in found.places:
@@ -199,7 +199,9 @@ class _Search:
     def _why_not_attained(self, place: Place, region: Region) -> str:
         end, trend = ("least", "falling") if minimised(self._term) else ("greatest", "rising")
         points = [(x, place[x].low) for x in self._shown if place[x].low == place[x].high]
-        limits = [f"{shown(x)} tends to {shown(shortened(at, region))}" for x, at in points if not is_broken(at)]
+        limits = [
+            f"{brief_text(x)} tends to {brief_text(short_form(at, region))}" for x, at in points if not is_broken(at)
+        ]
         subject = "the likelihood" if self._is_an_estimate and _is_a_weight(self._body) else "it"
         how = f": it keeps {trend} as {' and '.join(limits)}" if limits else ""
         return f"{subject} has no {end} value{how}"
@@ -251,5 +253,5 @@ def _joined(segments: Sequence[Segment], region: Region) -> tuple[Part, ...]:
             parts[-1] = parts[-1][0], high, parts[-1][2], is_a_point
         else:
             parts.append((low, high, is_a_point, is_a_point))
-    ends = ([None if end in INFINITE else from_sympy(shortened(end, region)) for end in each[:2]] for each in parts)
+    ends = ([None if end in INFINITE else from_sympy(short_form(end, region)) for end in each[:2]] for each in parts)
     return tuple(Part(low, high, *each[2:]) for (low, high), each in zip(ends, parts, strict=True))

@@ -19,7 +19,7 @@ from symprob.inference.density.worlds import Unstated
 from symprob.inference.evaluate import ImpossibleCondition
 from symprob.maths.calculus.forms import INFINITE, NoRule
 from symprob.maths.calculus.regions import Region
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.maths.calculus.signs import Bracket
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.distributions import Uniform
@@ -72,7 +72,7 @@ class FamilyMeasures:
     def _value(self, measure: Prob | Moment, at: TermValues) -> Expr:
         match measure:
             case Moment("SD"):
-                return shortened(sympy.sqrt(at.number(replace(measure, kind="Var"))), at.region)
+                return short_form(sympy.sqrt(at.number(replace(measure, kind="Var"))), at.region)
             case Moment("E" | "Var" | "Cov"):
                 ways = [self._by_linearity, self._by_pooling]
                 first, second = ways[::-1] if lists_in(measure.given) else ways

@@ -13,7 +13,7 @@ from symprob.inference.density.term_values import TermValues
 from symprob.inference.entropy import UNDEFINED_TERM, bits
 from symprob.inference.evaluate import ImpossibleCondition
 from symprob.maths.calculus.forms import NoRule
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.maths.calculus.signs import NIL
 from symprob.maths.numbers import UndefinedValue, parameters
 from symprob.model.functions import UNDEFINED
@@ -25,12 +25,12 @@ from symprob.model.unparse import text_of
 def entropy_on(law: JointLaw, terms: Terms, given: Term, at: TermValues) -> Expr:
     """One formula on the region of `at`, which is split wherever a chance may be 0."""
     region = at.region
-    weights = [shortened(region.reduced(each), region) for each in _weights(law, terms, given, at)]
+    weights = [short_form(region.reduced(each), region) for each in _weights(law, terms, given, at)]
     counts = Counter(each for each in weights if not region.has(each, NIL))
     if not counts:
         raise ImpossibleCondition("its condition has probability 0")
-    total = shortened(Add(*(weight * count for weight, count in counts.items())), region)
-    chances = [(shortened(weight / total, region), count) for weight, count in counts.items()]
+    total = short_form(Add(*(weight * count for weight, count in counts.items())), region)
+    chances = [(short_form(weight / total, region), count) for weight, count in counts.items()]
     unknown = Add(*(chance * count * log(chance) for chance, count in chances if not chance.is_Rational))
     return bits([each for each in chances if each[0].is_Rational]) - unknown / log(2)
 

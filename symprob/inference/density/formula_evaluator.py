@@ -14,7 +14,7 @@ from symprob.inference.density.truths import Truths, endless_symbols, instances,
 from symprob.inference.evaluate import Symbols
 from symprob.inference.judge import Apart, ByDensities, Finding, JudgesIndependence, Unfactorized
 from symprob.inference.tables import Joint, Underdetermined
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.maths.numbers import Scalar, UndefinedValue, from_sympy
 from symprob.model.claims import Best, Independence
 from symprob.model.distributions import Values
@@ -74,7 +74,7 @@ class FormulaEvaluator(JudgesIndependence):
                 return ByDensities(True)
             if (cell := failing_cell(forms.law, claim, at)) is None:
                 return ByDensities(False)
-            whole, parts = (from_sympy(finished(shortened(at.number(each), at.region))) for each in cell)
+            whole, parts = (from_sympy(finished(short_form(at.number(each), at.region))) for each in cell)
             return Unfactorized(False, *cell, (whole, parts))
 
         (_, found), *_ = forms.kept(claim, lambda: forms.in_each_case(judged))

@@ -12,11 +12,11 @@ from symprob.inference.density.joint_law import JointLaw
 from symprob.inference.density.observing import Observation
 from symprob.inference.density.term_values import TermValues
 from symprob.maths.calculus.asymptotics import limit
-from symprob.maths.calculus.forms import INFINITE, NoRule, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, with_symbols_set
 from symprob.maths.calculus.integrals import extended_sum
 from symprob.maths.calculus.iterated import Patch, is_special, totalled, value_beside, value_on
 from symprob.maths.calculus.regions import Region, cases
-from symprob.maths.calculus.short_forms import is_zero_on, shortened
+from symprob.maths.calculus.short_forms import is_zero_on, short_form
 from symprob.maths.calculus.signs import NEGATIVE, POSITIVE
 from symprob.maths.graphs import Groups
 from symprob.maths.numbers import UndefinedValue
@@ -65,7 +65,7 @@ class Measures:
     def expectation(self, operand: Term, given: Term, at: TermValues) -> Expr:
         """By linearity, which needs no joint distribution, unless a term has no mean or two infinite ones oppose."""
         if given == TRUE and (law := self._law.named_law_of(operand)) and (mean := law.mean()):
-            return shortened(at.number(mean.term), at.region)
+            return short_form(at.number(mean.term), at.region)
         form = LinearForm.of(operand)
         if given == TRUE and list(form.weights) != [operand]:
             is_a_multiple = len(form.weights) == 1 and all(form.weights.values())
@@ -85,7 +85,7 @@ class Measures:
         parts = []
         for a, b in self._independent_parts(first, second, at) if given == TRUE else [(first, second)]:
             if a == b and given == TRUE and (law := self._law.named_law_of(a)) and (variance := law.variance()):
-                parts.append(shortened(at.number(variance.term), at.region))
+                parts.append(short_form(at.number(variance.term), at.region))
                 continue
             means = [at.number(Moment("E", (each,), given)) for each in (a, b)]
             if any(each in INFINITE for each in means):
@@ -155,7 +155,7 @@ def _at_a_point(patches: Sequence[Patch], x: Symbol, point: Expr, outer: Region)
     if any(formula.has(sympy.Integral, sympy.Sum) for formula in sides.values()):  # of which no rule finds a limit
         if sides[1] != sides[-1] and not point.free_symbols:
             raise NoRule("the density has no closed form, and two of its pieces meet here")
-        return substituted(sides[1], {x: there}) if sides[1] == sides[-1] else S.Zero
+        return with_symbols_set(sides[1], {x: there}) if sides[1] == sides[-1] else S.Zero
     for side, formula in sides.items():
         value = formula if is_special(formula) else limit(formula, x, there, side, outer)
         if value not in INFINITE and not is_zero_on(outer, value):

@@ -15,10 +15,10 @@ from sympy import Expr, S, Symbol
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.worlds import World
 from symprob.inference.evaluate import ImpossibleCondition
-from symprob.maths.calculus.asymptotics import Beside, is_continuous, limit
+from symprob.maths.calculus.asymptotics import Beside, is_continuous_at, limit
 from symprob.maths.calculus.cells import Cell, cut_up, segments
 from symprob.maths.calculus.factoring import factored
-from symprob.maths.calculus.forms import NoRule, derivative, linear, substituted
+from symprob.maths.calculus.forms import NoRule, derivative, linear, with_symbols_set
 from symprob.maths.calculus.integrals import extended_sum
 from symprob.maths.calculus.iterated import Patch, is_special
 from symprob.maths.calculus.powers import opened
@@ -101,7 +101,7 @@ def _solved_for(world: World, formula: Expr, observation: Observation, x: Symbol
         found, gap = [], outer.reduced(formula - c)
         if (line := linear(gap, x)) and outer.has(line[0], NONZERO):
             root = factored(-line[1] / line[0]).product
-            inside = outer.meets(Bracket(substituted(each, {x: root}), signs) for each, signs in own)
+            inside = outer.meets(Bracket(with_symbols_set(each, {x: root}), signs) for each, signs in own)
             return [(root, outer.sign(line[0]) / line[0])] if inside else []
         for segment in segments(x, own, outer):
             for _, zeros in cut_up(Cell(outer, x, segment), lambda cell: cell.zeros(gap) if cell.defines(gap) else []):
@@ -113,14 +113,14 @@ def _solved_for(world: World, formula: Expr, observation: Observation, x: Symbol
     for outer, found in cases(region.without(x), roots):
         for root, jacobian in found:
             values = {key: _with(value, x, root) for key, value in world.at.values.items()}
-            weight = world.weight if world.weight is S.NaN else substituted(world.weight, {x: root}) * jacobian
+            weight = world.weight if world.weight is S.NaN else with_symbols_set(world.weight, {x: root}) * jacobian
             points = {**world.at.observed, **({} if observation.point is None else {c: observation.point})}
             at = replace(world.at, region=outer, values=values, observed=points)
             yield replace(world, at=at, weight=weight, symbols=tuple(each for each in world.symbols if each != x))
 
 
 def _with(value: Value, x: Symbol, root: Expr) -> Value:
-    return substituted(value, {x: root}) if isinstance(value, Expr) else value
+    return with_symbols_set(value, {x: root}) if isinstance(value, Expr) else value
 
 
 def ratio_at_observed(
@@ -158,10 +158,10 @@ def _quotient(dividend: Expr, divisor: Expr) -> Expr:
 def _is_regular(formula: Expr, points: dict[Symbol, Expr], outer: Region) -> bool:
     """Whether it is defined and continuous at the points."""
     for c, point in points.items():
-        if not outer.defines(substituted(formula, points)):
+        if not outer.defines(with_symbols_set(formula, points)):
             return False
         others = {each: value for each, value in points.items() if each != c}
-        if not is_continuous(substituted(formula, others), c, point, outer):
+        if not is_continuous_at(with_symbols_set(formula, others), c, point, outer):
             return False
     return True
 
@@ -169,7 +169,7 @@ def _is_regular(formula: Expr, points: dict[Symbol, Expr], outer: Region) -> boo
 def _is_tied(test: Expr, points: dict[Symbol, Expr], outer: Region) -> bool:
     if test.free_symbols.isdisjoint(points):
         return False
-    return not _is_regular(test, points, outer) or outer.has(substituted(test, points), NIL)
+    return not _is_regular(test, points, outer) or outer.has(with_symbols_set(test, points), NIL)
 
 
 def _sum_beside(patches: Sequence[Patch], points: dict[Symbol, Expr], sides: dict[Symbol, int], outer: Region) -> Expr:
@@ -178,7 +178,7 @@ def _sum_beside(patches: Sequence[Patch], points: dict[Symbol, Expr], sides: dic
     def holds(bracket: Bracket) -> bool:
         test, signs = bracket
         if not _is_tied(test, points, outer):
-            return outer.meets([Bracket(substituted(test, points), signs) if points else bracket])
+            return outer.meets([Bracket(with_symbols_set(test, points), signs) if points else bracket])
         c, *others = (each for each in points if test.has_free(each))
         if others:
             raise NoRule("the observed values lie where two pieces of their joint density meet")
@@ -196,7 +196,7 @@ def _limits(
     if is_special(divisor):
         return [S.NaN]
     if all(is_special(each) or _is_regular(each, points, outer) for each in (dividend, divisor)):
-        dividend, divisor = (substituted(each, points) for each in (dividend, divisor))
+        dividend, divisor = (with_symbols_set(each, points) for each in (dividend, divisor))
         return [] if outer.has(divisor, NIL) else [_quotient(dividend, divisor)]
     if len(points) > 1:
         raise NoRule("the joint density is singular at the observed values")

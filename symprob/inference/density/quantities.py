@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr
 
-from symprob.inference.density.approximations import approximation
+from symprob.inference.density.approximations import approximate_probability
 from symprob.inference.density.formula_entropy import entropy_on
 from symprob.inference.density.indices import limit_value, set_value, value_with_setting
 from symprob.inference.density.joint_law import JointLaw
@@ -16,7 +16,7 @@ from symprob.inference.density.quantiles import quantile
 from symprob.inference.density.term_values import TermValues
 from symprob.maths.calculus.forms import nth_root
 from symprob.maths.calculus.regions import Region
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.model.rewrite import without_lets
 from symprob.model.terms import (
     APPROXIMATIONS,
@@ -82,8 +82,8 @@ class Quantities:
                 return measures.expectation(first, given, at)
             case "Var" | "Cov" | "SD" as kind:
                 found = measures.covariance(first, operands[-1], given, at)
-                found = shortened(found, at.region)
-                return shortened(nth_root(found, 2), at.region) if kind == "SD" else found
+                found = short_form(found, at.region)
+                return short_form(nth_root(found, 2), at.region) if kind == "SD" else found
             case "density":
                 return measures.density(tuple(operands), given, at)
             case "entropy":
@@ -93,4 +93,4 @@ class Quantities:
             case "quantile":
                 return quantile(self._law, first, at.number(operands[1]), given, at)
             case method:
-                return approximation(self._law, method, first, given, at)
+                return approximate_probability(self._law, method, first, given, at)

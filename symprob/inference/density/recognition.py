@@ -10,11 +10,11 @@ from sympy import Expr, S, Symbol
 
 from symprob.maths.calculus.cells import WHOLE_LINE, Segment, from_left_to_right, inside, segments_in
 from symprob.maths.calculus.factoring import factored
-from symprob.maths.calculus.forms import coefficients, derivative, fresh, substituted
+from symprob.maths.calculus.forms import coefficients, derivative, fresh, with_symbols_set
 from symprob.maths.calculus.iterated import Patch, is_special
 from symprob.maths.calculus.powers import opened
 from symprob.maths.calculus.regions import Region
-from symprob.maths.calculus.short_forms import is_zero_on, shortened
+from symprob.maths.calculus.short_forms import is_zero_on, short_form
 from symprob.maths.calculus.signs import POSITIVE
 from symprob.maths.numbers import from_sympy
 from symprob.model import infinite_distributions as families
@@ -43,12 +43,12 @@ def recognised(patches: list[Patch], x: Symbol, line: Region, outer: Region) -> 
     if (found := (_of_a_mass if is_whole else _of_a_density)(formula, x, support, within)) is None:
         return None
     family, arguments, reading = found
-    return family(tuple(Const(from_sympy(shortened(each, outer))) for each in arguments), reading)
+    return family(tuple(Const(from_sympy(short_form(each, outer))) for each in arguments), reading)
 
 
 def _polynomial(expression: Expr, x: Symbol, within: Region) -> list[Expr]:
     """Its coefficients, or none if it is no polynomial."""
-    return coefficients(factored(shortened(opened(expression, within), within)).product, x) or []
+    return coefficients(factored(short_form(opened(expression, within), within)).product, x) or []
 
 
 def _of_a_density(formula: Expr, x: Symbol, support: Segment, within: Region) -> _Found:
@@ -74,7 +74,7 @@ def _of_a_density(formula: Expr, x: Symbol, support: Segment, within: Region) ->
             if line[0] == 0
             else (families.Gamma, [line[0] + 1, -line[1]], "rate")
         )
-    in_logs = substituted(factored(x * slope).product, {sympy.log(x): (u := fresh("u#log", formula))})
+    in_logs = with_symbols_set(factored(x * slope).product, {sympy.log(x): (u := fresh("u#log", formula))})
     if not in_logs.has_free(x) and len(line := _polynomial(in_logs, u, within)) == 2:
         return families.LogNormal, [-(line[0] + 1) / line[1], -1 / line[1]], "var"
     return None
@@ -84,12 +84,12 @@ def _of_a_mass(formula: Expr, n: Symbol, support: Segment, within: Region) -> _F
     low, high = support
     if low is S.NegativeInfinity:
         return None
-    line = _polynomial(substituted(formula, {n: n + 1}) / formula * (n + 1 - low), n, within)
+    line = _polynomial(with_symbols_set(formula, {n: n + 1}) / formula * (n + 1 - low), n, within)
     if len(line) == 1 and support == (0, S.Infinity):
         return families.Poisson, line, ""
     if len(line) != 2:
         return None
-    successes = shortened(line[0] / line[1] + low, within)
+    successes = short_form(line[0] / line[1] + low, within)
     if (
         low == 0
         and high is not S.Infinity

@@ -12,7 +12,7 @@ from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.worlds import Fixed, LawNode, World, outcome_with, uncovered
 from symprob.maths.calculus.asymptotics import limit
 from symprob.maths.calculus.cells import Cell, Segment, cut_up, from_left_to_right, is_below, segments_in
-from symprob.maths.calculus.forms import INFINITE, NoRule, derivative, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, derivative, with_symbols_set
 from symprob.maths.calculus.iterated import is_special, totalled, value_on
 from symprob.maths.calculus.regions import Region, cases
 from symprob.maths.calculus.signs import NIL, NONNEGATIVE
@@ -165,6 +165,6 @@ class CdfNode(StatedNode):
             line = part.with_symbol(variable, is_whole=False)
             x = line.symbols[-1]
             for segment, formula in shape.rises:
-                if (slope := substituted(derivative(formula, shape.x), {shape.x: x})) != 0:
+                if (slope := with_symbols_set(derivative(formula, shape.x), {shape.x: x})) != 0:
                     found.append(replace(line.within(x, segment), weight=line.times(slope)))
         return found

@@ -27,8 +27,8 @@ from symprob.maths.calculus.forms import (
     is_broken,
     is_natural,
     multiplied_out,
-    substituted,
     symbols_of,
+    with_symbols_set,
 )
 from symprob.maths.calculus.iterated import Patch, is_special, limit_of, totalled, value_beside, value_on
 from symprob.maths.calculus.regions import Region, cases
@@ -259,7 +259,7 @@ class TermValues:
         number = number if number.is_polynomial() else factored(number).product
         if (multiplied_out(number).free_symbols - set(self.observed)) & self.region.axes.diffuse:
             return number
-        there = substituted(multiplied_out(number), self.observed)
+        there = with_symbols_set(multiplied_out(number), self.observed)
         return number if is_broken(there) else there
 
     def _are_equal(self, a: Value, b: Value) -> bool:

@@ -14,9 +14,9 @@ from typing import NamedTuple, TypeAlias
 
 from symprob import budget
 from symprob.budget import Price
-from symprob.inference.finite.mechanisms import parents_first
 from symprob.inference.finite.network import Network
 from symprob.inference.tables import CPT, Underdetermined
+from symprob.maths.graphs import parents_first
 from symprob.model.functions import ASSOCIATIVE, fold, is_plain
 from symprob.model.terms import Const, Op, RandomVar, Term, Terms, Value, is_op, mentioned
 

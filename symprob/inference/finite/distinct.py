@@ -11,7 +11,7 @@ from functools import partial
 
 from symprob import budget, limits
 from symprob.budget import Price
-from symprob.inference.finite.folds import FEWEST_TERMS, Fold, rebuilt
+from symprob.inference.finite.folds import FEWEST_TERMS, Fold, fold_gates
 from symprob.inference.finite.mechanisms import Deterministic, Mechanism, Outcomes, Positions, Rows
 from symprob.maths.factors.factor import Key
 from symprob.model.circuit import DistinctCount, Domain, Gate, WholeDomain, ascending
@@ -99,10 +99,10 @@ def tallied(
         ]
         yield from tests
         shown, tallies = ("shown", key, at), range(len(tests) + 1) if operator == "+" else _NO_OR_YES
-        yield from rebuilt(shown, Fold(operator), [(each.outputs[0], _NO_OR_YES, 1) for each in tests], tallies)
+        yield from fold_gates(shown, Fold(operator), [(each.outputs[0], _NO_OR_YES, 1) for each in tests], tallies)
         terms.append((("worth", key, at), amounts := ascending(set(map(worth, tallies))), 1))
         yield Deterministic(terms[-1][0], Gate((shown,), worth, amounts, (tallies,)))
-    yield from rebuilt(key, Fold("+"), terms, values)
+    yield from fold_gates(key, Fold("+"), terms, values)
 
 
 def _has(wanted: Value, value: Value) -> int:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from symprob.inference.finite.mechanisms import Deterministic, Mechanism
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import WIDE_GATE, Domain, Gate, WholeDomain, ascending, combined, is_truth
+from symprob.model.circuit import WIDE_GATE, Domain, Gate, WholeDomain, ascending, combined_domain, is_truth
 from symprob.model.functions import ON_WHOLE_NUMBERS
 from symprob.model.terms import Const
 
@@ -83,7 +83,7 @@ def long_folds(
     return {key: fold for key, fold in folds.items() if len(fold.terms) >= fewest_terms or key in wide}
 
 
-def rebuilt(
+def fold_gates(
     key: Key, fold: Fold, terms: Sequence[tuple[Key, WholeDomain, int]], values: Domain
 ) -> Iterator[Deterministic]:
     """Gates that fold these terms, each with its coefficient, into one of `values`."""
@@ -98,7 +98,7 @@ def rebuilt(
             term, domain = ("scaled", key, at), scaled
         if partial:
             inputs, domains = (partial[0], term), (partial[1], domain)
-            term, domain = ("partial", key, at), combined(fold.operator, *domains)
+            term, domain = ("partial", key, at), combined_domain(fold.operator, *domains)
             yield Deterministic(term, Gate(inputs, fold.function, domain, domains, fold.operator, inputs))
         partial = term, domain
     assert partial

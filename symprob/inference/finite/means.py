@@ -13,11 +13,12 @@ from symprob.errors import LimitError
 from symprob.inference.evaluate import Evaluator
 from symprob.inference.finite.alike_terms import AlikeTerms, Coefficient, Monomials
 from symprob.inference.finite.cumulative import CumulativeWeights
-from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows, parents_first
+from symprob.inference.finite.mechanisms import Outcomes, Positions, Rows
 from symprob.inference.finite.network import Network, are_apart
 from symprob.inference.finite.with_replacement import WithReplacement
 from symprob.inference.tables import CPT, Underdetermined
 from symprob.maths.bignum import ratio
+from symprob.maths.graphs import parents_first
 from symprob.maths.numbers import (
     Scalar,
     UndefinedValue,
@@ -30,7 +31,7 @@ from symprob.maths.numbers import (
     subtract,
     to_sympy,
 )
-from symprob.model.circuit import Domain, is_whole
+from symprob.model.circuit import Domain, is_whole_domain
 from symprob.model.claims import Independence
 from symprob.model.facts import FactBase
 from symprob.model.functions import UNDEFINED, apply, fold
@@ -90,7 +91,7 @@ class _Jet:
 
 
 def _are_rational(values: Domain) -> TypeGuard[Sequence[int | Fraction]]:
-    return is_whole(values) or all(map(is_rational, values))
+    return is_whole_domain(values) or all(map(is_rational, values))
 
 
 def as_a_sum(model: FactBase, term: Term) -> Monomials:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, compress, product
 from operator import getitem
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symprob import budget, limits
 from symprob.budget import Price
@@ -29,7 +29,6 @@ Outcomes: TypeAlias = Sequence[tuple[Positions, Any]]
 
 # Each kind's position among each member's values, and its count. At -1 the evidence rules the kind out.
 Contents: TypeAlias = Sequence[tuple[Positions, int]]
-_Node = TypeVar("_Node")
 _State: TypeAlias = tuple[int, tuple[int, ...]]  # which urn, and how many of each kind are left in it
 _MANY_STATES = 5000
 _LEFT = "what may be left in this urn"
@@ -68,26 +67,6 @@ class Mechanism:
             for outcome, weight in self.outcomes(positions):
                 cells[tuple(compress(positions + outcome, varies))] = weight
         return Factor(tuple(compress(self.inputs + self.outputs, varies)), cells, self.denominator)
-
-
-def parents_first(goals: Sequence[_Node], parents_of: Callable[[_Node], Sequence[_Node]]) -> list[_Node]:
-    """The goals and their ancestors, depth first, so that a draw comes just before the partial result that reads it."""
-    order: list[_Node] = []
-    seen: set[_Node] = set()
-    path: list[tuple[_Node, Iterator[_Node]]] = []
-    waiting = iter(goals)
-    while True:
-        for node in waiting:
-            if node not in seen:
-                seen.add(node)
-                path.append((node, waiting))
-                waiting = iter(parents_of(node))
-                break
-        else:
-            if not path:
-                return order
-            node, waiting = path.pop()
-            order.append(node)
 
 
 def node_sizes(mechanisms: Sequence[Mechanism]) -> dict[Key, int]:

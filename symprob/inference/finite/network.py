@@ -8,20 +8,11 @@ from operator import getitem
 from typing import Any, TypeAlias, cast
 
 from symprob import budget, limits
-from symprob.inference.finite.mechanisms import (
-    Dense,
-    Deterministic,
-    Mechanism,
-    Outcomes,
-    Positions,
-    Rows,
-    Urn,
-    parents_first,
-)
+from symprob.inference.finite.mechanisms import Dense, Deterministic, Mechanism, Outcomes, Positions, Rows, Urn
 from symprob.inference.finite.query import NetworkQuery
 from symprob.inference.tables import CPT, Joint, Underdetermined
 from symprob.maths.factors.factor import Factor, Key
-from symprob.maths.graphs import Groups
+from symprob.maths.graphs import Groups, parents_first
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.claims import Independence
 from symprob.model.distributions import Values, WeightRow

@@ -11,7 +11,7 @@ from functools import partial
 from operator import eq, ne
 
 from symprob.inference.finite.distinct import tallied
-from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
+from symprob.inference.finite.folds import FEWEST_TERMS, Fold, fold_gates, long_folds
 from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.mechanisms import Deterministic, Mechanism, Urn
 from symprob.maths.factors.factor import Key
@@ -100,7 +100,7 @@ class _Pairs:
         for own, new, domain, times in found:
             terms = {term: its for term, its in terms.items() if term not in own} | {new: (domain, times)}
         if found:
-            gates = rebuilt(key, fold, [(term, *its) for term, its in terms.items()], self._gates[key].values)
+            gates = fold_gates(key, fold, [(term, *its) for term, its in terms.items()], self._gates[key].values)
             self.made.update((each.outputs[0], each) for each in gates)
 
     def _equal_pairs(self, fold: Fold) -> Iterator[tuple[set[Key], Key, WholeDomain, int]]:

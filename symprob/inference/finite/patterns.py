@@ -19,7 +19,7 @@ from symprob.inference.finite.frontier import Evidence
 from symprob.inference.finite.mechanisms import Mechanism, Rows
 from symprob.inference.finite.symmetry import Cone, Face, faces, interchangeable, whole_draws
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import Gate, as_whole, is_whole
+from symprob.model.circuit import Gate, as_whole, is_whole_domain
 from symprob.model.terms import Value
 
 _CELLS_IN_A_DEAL = 50  # what it costs to add a draw to one pattern, as cells of a table
@@ -312,7 +312,7 @@ def _bounds(gate: Gate, inputs: Sequence[_Bounds | None], size: int) -> _Bounds 
         ]
         lows, highs = zip(*ends, strict=True)
         return list(map(gate.function, *lows)), list(map(gate.function, *highs))
-    if gate.operator and is_whole(gate.values) and len(inputs) == 1 and inputs[0]:
+    if gate.operator and is_whole_domain(gate.values) and len(inputs) == 1 and inputs[0]:
         found = list(map(cache(partial(_results, gate.function, gate.domains[0])), *inputs[0]))
         return list(map(min, found)), list(map(max, found))
     return None

@@ -11,7 +11,15 @@ from symprob.inference.finite.mechanisms import Dense, Mechanism, Positions, nod
 from symprob.inference.finite.structure import smaller_network
 from symprob.maths.factors.components import bearing_on
 from symprob.maths.factors.elimination import maximisers, sum_out, sum_out_small
-from symprob.maths.factors.factor import MOST_CELLS, Factor, Key, are_integers, at_once, multiplied, with_long_cells
+from symprob.maths.factors.factor import (
+    MOST_CELLS,
+    Factor,
+    Key,
+    are_integers,
+    in_one_call_if_small,
+    multiplied,
+    with_long_cells,
+)
 from symprob.maths.factors.ordering import Plan, plan, quick_plan, require_cells
 
 _FEW_TABLES = 12
@@ -81,7 +89,7 @@ class NetworkQuery:
         factors, kept, most = self._factors(), self.kept, limits.current().max_cells
         if len(factors) <= _FEW_TABLES:  # with few worlds, it is quickest to weigh them one by one
             hidden = [key for key, size in self.sizes.items() if size > 1 and key not in kept]
-            if table := at_once(factors, hidden, min(most, _FEW_PRODUCTS // len(factors))):
+            if table := in_one_call_if_small(factors, hidden, min(most, _FEW_PRODUCTS // len(factors))):
                 return self._weights(table), table.denominator
         if len(factors) > _MANY_TABLES:
             return self._tuned(factors, None, in_proportion)

@@ -16,11 +16,12 @@ from symprob.inference.finite.convolution import (
     occupancy_of_draws,
 )
 from symprob.inference.finite.distinct import by_value, is_a_distinct_count, with_chains
-from symprob.inference.finite.folds import FEWEST_TERMS, Fold, long_folds, rebuilt
+from symprob.inference.finite.folds import FEWEST_TERMS, Fold, fold_gates, long_folds
 from symprob.inference.finite.frontier import Evidence
-from symprob.inference.finite.mechanisms import Deterministic, Mechanism, Rows, Urn, parents_first
+from symprob.inference.finite.mechanisms import Deterministic, Mechanism, Rows, Urn
 from symprob.maths.factors.factor import Key
-from symprob.model.circuit import WIDE_GATE, Domain, Gate, as_whole, ascending, combined, is_truth
+from symprob.maths.graphs import parents_first
+from symprob.model.circuit import WIDE_GATE, Domain, Gate, as_whole, ascending, combined_domain, is_truth
 from symprob.model.terms import LINKS, ZERO, Value
 
 _NEAR = 30  # values from an end of a fold's range
@@ -127,7 +128,7 @@ def _by_difference(mechanism: Mechanism) -> Sequence[Mechanism]:
         return [mechanism]
     negated = Gate(gate.inputs[1:], neg, ascending([-each for each in right]), (right,), "neg", gate.inputs[1:])
     terms, domains = (gate.inputs[0], ("negated", key)), (left, as_whole(negated.values))
-    difference = Gate(terms, add, combined("+", *domains), domains, "+", terms)
+    difference = Gate(terms, add, combined_domain("+", *domains), domains, "+", terms)
     wires = (("difference", key), ZERO)
     test = Gate(
         wires[:1], lambda value: gate.function(value, 0), gate.values, (difference.values,), gate.operator, wires
@@ -153,7 +154,7 @@ def _with_convolutions(
         if results := [(*term, 1) for group in found for term in group.results.get(fold, ())]:
             terms = reversed(fold.terms.items())
             others = [(term, as_whole(survey.domains[term]), n) for term, n in terms if term not in gone]
-            made += rebuilt(key, fold, others + results, survey.gates[key].gate.values)
+            made += fold_gates(key, fold, others + results, survey.gates[key].gate.values)
     gone_or_made = gone.union(key for each in made for key in each.outputs)
     kept = [each for each in mechanisms if gone_or_made.isdisjoint(each.outputs)]
     return kept + made, {key: positions for key, positions in evidence.items() if key not in gone}

@@ -25,7 +25,7 @@ from symprob.inference.markov.residuals import (
     is_open_ended,
     linear_form,
     plus,
-    rational,
+    rational_constant,
 )
 from symprob.maths.markov_chains import communicating_classes, fixed_point
 from symprob.maths.rational_functions import Element, as_element
@@ -98,7 +98,7 @@ class FirstStepAnalysis:
     def admit(self, term: Term) -> Expansion:
         """The expansion of a term that is asked about, with room for as many residuals as its size calls for."""
         parts = list(walk(term))
-        largest = max(abs(math.ceil(rational(part) or 0)) for part in parts)
+        largest = max(abs(math.ceil(rational_constant(part) or 0)) for part in parts)
         room = _SPARE_RESIDUALS + min(len(parts) * largest, limits.current().max_values)
         self._most_residuals = max(self._most_residuals, len(self.monomials) + room)
         self._most_parts = max(self._most_parts, _SPARE_PARTS + 10 * len(parts))
@@ -202,7 +202,7 @@ class FirstStepAnalysis:
         if is_fixed(monomial):
             return -1, {}
         parts = [part for part in walk(monomial) if isinstance(part, Member | Indexed | DummyVariable)]
-        idle = min(int(rational(each.index) or 0) if isinstance(each, Member) else 0 for each in parts)
+        idle = min(int(rational_constant(each.index) or 0) if isinstance(each, Member) else 0 for each in parts)
         if idle < _SHORTEST_LEAP:
             return 0, {}
 

@@ -14,7 +14,7 @@ from symprob.inference.markov.over_time import OverTime, at_time, formula_in_tim
 from symprob.inference.markov.parameter_cases import ParameterCase
 from symprob.inference.markov.path_terms import path_term, rests_on_a_density
 from symprob.inference.markov.process import Process, start_variables
-from symprob.inference.markov.residuals import ResidualForms, linear_form, rational, require_bounded_lookahead
+from symprob.inference.markov.residuals import ResidualForms, linear_form, rational_constant, require_bounded_lookahead
 from symprob.inference.markov.starts import Starts, conditional_mean, starts_of
 from symprob.inference.tables import Underdetermined
 from symprob.maths.numbers import infinite_sign
@@ -225,7 +225,7 @@ def _times_in(term: Term) -> Iterator[Term]:
 def _may_grow_fast(term: Term) -> bool:
     """Whether it is a product over times, or a power in the time of something that may be larger than 1."""
     if is_op(term, "^") and TIME in walk(term.operands[1]):
-        return (base := rational(fold(term.operands[0], {}))) is None or not -1 <= base <= 1
+        return (base := rational_constant(fold(term.operands[0], {}))) is None or not -1 <= base <= 1
     return is_op(term, "!") or (isinstance(term, Indexed) and term.operator == "*")
 
 

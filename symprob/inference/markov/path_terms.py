@@ -13,7 +13,7 @@ from symprob.inference.markov.residuals import (
     ResidualForms,
     is_fixed,
     may_be_infinite,
-    rational,
+    rational_constant,
 )
 from symprob.model.chain_members import place_in_a_chain
 from symprob.model.facts import FactBase
@@ -167,7 +167,9 @@ def _in_its_domain(model: FactBase, term: Op) -> Term:
         case Op("sqrt" | "log" as operator, (inner,)):
             return op(">=" if operator == "sqrt" else ">", inner, ZERO)
         case Op("^", (base, exponent)):
-            if is_fixed(base) and (rational(base) is None or (rational(base) and is_whole_by_form(model, exponent))):
+            if is_fixed(base) and (
+                rational_constant(base) is None or (rational_constant(base) and is_whole_by_form(model, exponent))
+            ):
                 return TRUE
             return op("or", op(">", base, ZERO), has_a_value)
     return has_a_value

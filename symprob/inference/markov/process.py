@@ -11,7 +11,7 @@ from flint import fmpq
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.inference.markov.parameter_cases import ParameterCase
-from symprob.inference.markov.residuals import ANYWHERE, Extent, rational
+from symprob.inference.markov.residuals import ANYWHERE, Extent, rational_constant
 from symprob.maths.markov_chains import communicating_classes, rows_of_power
 from symprob.maths.numbers import is_rational
 from symprob.maths.rational_functions import Element
@@ -70,7 +70,7 @@ class Process:
 
     def _extent(self, chain: MarkovChain) -> Extent:
         if isinstance(law := chain.rules[0].draw.law, InfiniteDistribution):
-            low, high = (None if end is None else rational(fold(end, {})) for end in law.ends())
+            low, high = (None if end is None else rational_constant(fold(end, {})) for end in law.ends())
             return -math.inf if low is None else low, math.inf if high is None else high
         numbers = [+each for each in self._model.values(chain.name) if is_rational(each)]
         return (min(numbers), max(numbers)) if len(numbers) == len(self._model.values(chain.name)) else ANYWHERE

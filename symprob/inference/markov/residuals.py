@@ -51,16 +51,16 @@ EMPTY: dict[str, Term] = {
 }  # fmt: skip
 
 
-def rational(term: Term) -> int | Fraction | None:
+def rational_constant(term: Term) -> int | Fraction | None:
     return term.value if isinstance(term, Const) and is_rational(term.value) else None
 
 
 def linear_form(term: Term) -> _Linear:
-    if (number := rational(term)) is not None:
+    if (number := rational_constant(term)) is not None:
         return {ONE: +number} if number else {}
     if is_op(term, "+"):
         return {key: each for part in term.operands for key, each in linear_form(part).items()}
-    if is_op(term, "*") and (scale := rational(term.operands[0])) is not None:
+    if is_op(term, "*") and (scale := rational_constant(term.operands[0])) is not None:
         return {term.operands[1]: scale}
     return {term: 1}
 
@@ -126,7 +126,7 @@ class ResidualForms:
 
     def extent(self, term: Term) -> Extent:
         """Bounds on the term, wherever it has a value."""
-        if (number := rational(term)) is not None:
+        if (number := rational_constant(term)) is not None:
             return number, number
         match term:
             case Member(family):
@@ -144,7 +144,7 @@ class ResidualForms:
                 return 0, 1
             case Op("oo"):
                 return math.inf, math.inf
-            case Op("^", (base, _)) if (rational(base) or 0) > 0:
+            case Op("^", (base, _)) if (rational_constant(base) or 0) > 0:
                 return 0, math.inf
             case Op("count_distinct", (Op("union", items),)):
                 return sum(isinstance(each, Const) for each in items), math.inf
@@ -198,9 +198,9 @@ class ResidualForms:
                 return self._compared(operator, left, right)
             case "in", (subject, *values) if not isinstance(subject, Member):
                 return _logic("or", [self.applied("=", subject, each) for each in values])
-            case "/", (top, bottom) if divisor := rational(bottom):
+            case "/", (top, bottom) if divisor := rational_constant(bottom):
                 return combination((1 / Fraction(divisor), top))
-            case "mod", (number, modulus) if size := rational(modulus):
+            case "mod", (number, modulus) if size := rational_constant(modulus):
                 return op(operator, plus(number, -(_offset(number) // size) * size), modulus)
             case "abs", (number,) if _times(*self.extent(number)) >= 0 and self.extent(number) != ANYWHERE:
                 return combination((1 if self.extent(number)[0] >= 0 else -1, number))
@@ -363,8 +363,8 @@ def _union(operands: Iterable[Term]) -> Op:
 
 def _product(operands: Iterable[Term]) -> Term:
     factors = _flat("*", _flat("*", operands))
-    scale = math.prod(number for each in factors if (number := rational(each)) is not None)
-    others = tuple(each for each in factors if rational(each) is None)
+    scale = math.prod(number for each in factors if (number := rational_constant(each)) is not None)
+    others = tuple(each for each in factors if rational_constant(each) is None)
     if others and set(others) == {NEVER_AGAIN}:
         others = others[:1]
     return combination((scale, Op("*", others) if len(others) > 1 else others[0] if others else ONE))

@@ -55,17 +55,17 @@ def _of_a_magnitude(ring: Ring, signs: SignsOf, inner: Polynomial, link: str, bo
     return both(sides(link)) if link[0] == "<" else either(sides(link))
 
 
-def comparisons_in(event: Term) -> Iterator[Term]:
+def atomic_events(event: Term) -> Iterator[Term]:
     if is_op(event, "and", "or", "not"):
-        yield from (each for part in event.operands for each in comparisons_in(part))
+        yield from (each for part in event.operands for each in atomic_events(part))
     else:
         yield event
 
 
 def subject_of(event: Term) -> Term | None:
     """The one term that all the comparisons of a threshold event are about, if there is one."""
-    found = {each.operands[0] if is_op(each, *LINKS) else each for each in comparisons_in(event)}
-    return only if len(found) == 1 and is_random(only := found.pop()) and only not in comparisons_in(event) else None
+    found = {each.operands[0] if is_op(each, *LINKS) else each for each in atomic_events(event)}
+    return only if len(found) == 1 and is_random(only := found.pop()) and only not in atomic_events(event) else None
 
 
 class SymbolicInterval(NamedTuple):
@@ -112,7 +112,7 @@ class CutLine(NamedTuple):
 
 def lines_of(ring: Ring, signs: SignsOf, events: Sequence[Term]) -> list[CutLine]:
     """The line that these events cut, once for each order that their bounds may be in."""
-    links = (each for event in events for each in comparisons_in(event) if is_op(each, *LINKS))
+    links = (each for event in events for each in atomic_events(event) if is_op(each, *LINKS))
     lines = [CutLine((), {}, TRUE)]
     for bound in dict.fromkeys(each.operands[1] for each in links):
         lines = [longer for line in lines for longer in _with_bound(ring, signs, line, bound)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from symprob import budget
 from symprob.errors import FileError
 from symprob.io.data.delimited import TextFile
-from symprob.io.data.table import DataTable, Record, clean, number_in
+from symprob.io.data.table import DataTable, Record, clean, number_in_cell
 from symprob.phrases import counted, listed, shown
 
 _TOKEN = re.compile(
@@ -21,7 +21,7 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _NUMERIC = ("numeric", "real", "integer")
 _TEXTUAL = ("string", "date")
 _LONGEST_PREAMBLE = 10_000  # lines of comment that are looked through for `@relation`
-_EVERY_DIGIT = Context(prec=1000)  # more than `number_in` takes
+_EVERY_DIGIT = Context(prec=1000)  # more than `number_in_cell` takes
 _ATTRIBUTE_HINT = "write `@attribute NAME {a, b}`, or NAME and then `numeric`, `string` or `date`"
 _QUOTE_HINT = "put a value in quotes if it holds a space, a comma, a brace or `%`"
 
@@ -129,7 +129,7 @@ class Arff(DataTable):
     def _without_weight(self, number: int, tokens: list[_Token]) -> list[_Token]:
         match tokens:
             case [*row, _Token("{"), _Token("word", weight), _Token("}")] if row:
-                if number_in(weight) != 1:
+                if number_in_cell(weight) != 1:
                     message = f"{self.at(number)}: this row has the weight {shown(weight)}, and weights are not read"
                     raise FileError(message, hint="remove it, and repeat the row if it counts more than once")
                 return row[:-1] if row[-1].kind == "," else row
@@ -160,7 +160,7 @@ class Arff(DataTable):
         text = token.text
         if attribute.kind == "text" or text in attribute.values or clean(text) in attribute.values:
             return text
-        if attribute.kind == "numeric" and "/" not in text and (amount := number_in(text)) is not None:
+        if attribute.kind == "numeric" and "/" not in text and (amount := number_in_cell(text)) is not None:
             return f"{_EVERY_DIGIT.normalize(_EVERY_DIGIT.divide(Decimal(amount.numerator), amount.denominator)):f}"
         wanted = "a number" if attribute.kind == "numeric" else f"among {listed(list(attribute.values))}"
         message = f"{self.at(number)}: {shown(text)} is not {wanted}, as {shown(attribute.name)} is declared to be"

@@ -57,7 +57,7 @@ def _product(powers: Iterable[tuple[int, int]]) -> int:
     return numbers[0]
 
 
-def whole(alpha: Fraction, beta: Fraction) -> tuple[int, int, int]:
+def scaled_to_integers(alpha: Fraction, beta: Fraction) -> tuple[int, int, int]:
     """A scale, and alpha and beta times it, so that (n + alpha) / (N + beta) is a ratio of integers."""
     scale = alpha.denominator * beta.denominator
     return scale, int(alpha * scale), int(beta * scale)
@@ -111,7 +111,7 @@ class BagOfWords:
 
     def __init__(self, name: str, parent: str, counted: WordCounts, alpha: Fraction, beta: Fraction) -> None:
         self.name, self.parent, self.counted, self.alpha, self.beta = name, parent, counted, alpha, beta
-        self._scale, self._alpha, self._beta = whole(alpha, beta)
+        self._scale, self._alpha, self._beta = scaled_to_integers(alpha, beta)
         self._silences: dict[tuple[str, int], tuple[Rational, frozenset[str]]] = {}
 
     @property

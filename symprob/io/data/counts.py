@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from symprob.errors import ModelError
-from symprob.io.data.table import clean, number_in
+from symprob.io.data.table import clean, number_in_cell
 from symprob.maths.numbers import exact_text
 from symprob.phrases import shown
 
@@ -209,7 +209,7 @@ def options_from(settings: Mapping[str, Any]) -> Options:
 
 def _number(name: str, value: object) -> Fraction:
     """A float stands for the decimal that it prints as."""
-    number = value if isinstance(value, Fraction) else number_in(str(value).strip())
+    number = value if isinstance(value, Fraction) else number_in_cell(str(value).strip())
     if number is None:
         hint = "give one such as 1, 0.5 or 1/2" + (", or `auto`" if name == "smoothing" else "")
         raise ModelError(f"`{name}` must be a number, not `{value}`", hint=hint)

@@ -16,7 +16,7 @@ from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_bo
 from symprob import budget, limits
 from symprob.errors import FileError, SymprobError
 from symprob.io.data.headers import SAMPLE, HeadedTable, first_records, header_among, reach
-from symprob.io.data.table import NO_VALUE, SPREADSHEET_ERRORS, Record, clean, number_in
+from symprob.io.data.table import NO_VALUE, SPREADSHEET_ERRORS, Record, clean, number_in_cell
 from symprob.phrases import listed, shown
 
 _CellGrid: TypeAlias = dict[int, list[str]]  # the cells of each row that has any, by its number
@@ -177,10 +177,10 @@ class _Worksheet:
         A program that cannot compute formulas, such as XlsxWriter, saves 0 and asks for calculation on opening. There
         a 0 is believed only in a column where another formula has another number, which the program was then given.
         """
-        supplied = {each.column for each in self.formulas if each.kind == "n" and number_in(each.result or "")}
+        supplied = {each.column for each in self.formulas if each.kind == "n" and number_in_cell(each.result or "")}
 
         def is_placeholder(formula: _CellFormula) -> bool:
-            return formula.kind == "n" and formula.column not in supplied and number_in(formula.result or "") == 0
+            return formula.kind == "n" and formula.column not in supplied and number_in_cell(formula.result or "") == 0
 
         return [
             each for each in self.formulas if each.result is None or (self.awaits_calculation and is_placeholder(each))

@@ -40,7 +40,7 @@ def naive_bayes_of(
 
 def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Options, declared: Declared) -> Learned:
     """A table for each key of `parents`. There is no class, so smoothing applies to every table."""
-    from symprob.io.data.naive_bayes import likeliest
+    from symprob.io.data.naive_bayes import likeliest_alpha
 
     _refuse(options, "learn", ("prior_smoothing", "features", "text", "model", "gaussian", "variance"))
     require_no_negative(options)
@@ -61,7 +61,7 @@ def learn(source: TableSource, parents: Mapping[str, Sequence[str]], options: Op
     choices = {alpha: tuple(tallying.smoothed(table, alpha, options) for table in tables) for alpha in alphas}
     alpha, choice = alphas[0], ""
     if options.smoothing == "auto":
-        alpha, choice = likeliest(choices), f"{among(alphas)}, and makes the held-out cells likeliest"
+        alpha, choice = likeliest_alpha(choices), f"{among(alphas)}, and makes the held-out cells likeliest"
     return Learned(choices[alpha], None, described(alpha, options, choice), tuple(counting.table.notes))
 
 

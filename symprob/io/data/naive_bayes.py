@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from symprob import budget
 from symprob.errors import ModelError
 from symprob.io.data import tallying
-from symprob.io.data.bag_of_words import BagOfWords, CountMatrix, WordCounts, whole, words_of_message
+from symprob.io.data.bag_of_words import BagOfWords, CountMatrix, WordCounts, scaled_to_integers, words_of_message
 from symprob.io.data.counts import Counted, Learned, Measured, Options, States, among, beta_for, candidates, described
 from symprob.io.data.gaussians import may_be_measurements, measured
-from symprob.io.data.table import CellCounts, clean, number_in
+from symprob.io.data.table import CellCounts, clean, number_in_cell
 from symprob.io.data.tallying import MOST_NUMBERS, Counting, profile
 from symprob.maths.bignum import Rational
 from symprob.phrases import counted, listed, shown
@@ -189,7 +189,7 @@ class Star:
 
         bells = dict.fromkeys(self._prior.states, BellProduct(1))
         for column, cell in zip(self._gaussians, cells, strict=True):
-            if self._counting.is_missing(cell) or (number := number_in(clean(cell))) is None:
+            if self._counting.is_missing(cell) or (number := number_in_cell(clean(cell))) is None:
                 continue
             for state, every in column.moments.items():
                 moments = every.without(number) if state == own else every
@@ -246,12 +246,12 @@ class _HeldOut:
 
 
 def _column(table: Counted, state: str, held: int) -> dict[str, tuple[int, int]]:
-    scale, alpha, beta = whole(table.alpha, table.beta)
+    scale, alpha, beta = scaled_to_integers(table.alpha, table.beta)
     counts, below = table.counts.get((state,), {}), (table.total((state,)) - held) * scale + beta
     return {"": (1, 1)} | {value: ((counts.get(value, 0) - held) * scale + alpha, below) for value in table.states}
 
 
-def likeliest(choices: Mapping[Fraction, Sequence[Counted]]) -> Fraction:
+def likeliest_alpha(choices: Mapping[Fraction, Sequence[Counted]]) -> Fraction:
     """The alpha under which the cells are likeliest, each predicted from all the other rows."""
     powers = {alpha: _powers(tables) for alpha, tables in choices.items()}
     best, *others = powers
@@ -266,7 +266,7 @@ def likeliest(choices: Mapping[Fraction, Sequence[Counted]]) -> Fraction:
 def _powers(tables: Sequence[Counted]) -> Counter[int]:
     powers: Counter[int] = Counter()
     for table in tables:
-        scale, alpha, beta = whole(table.alpha, table.beta)
+        scale, alpha, beta = scaled_to_integers(table.alpha, table.beta)
         for counts in table.counts.values():
             total = sum(counts.values())
             powers[(total - 1) * scale + beta] -= total

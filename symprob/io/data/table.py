@@ -50,7 +50,7 @@ def look(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
 
 
-def number_in(text: str) -> Fraction | None:
+def number_in_cell(text: str) -> Fraction | None:
     """The number that a cell such as `12`, `-1.5e3` or `2/3` spells, or None."""
     return Fraction(*number) if (number := ratio_in(text)) else None
 
@@ -60,7 +60,7 @@ def is_number(text: str) -> bool:
 
 
 def ratio_in(text: str) -> tuple[int, int] | None:
-    """As `number_in`, but quicker: a numerator and a positive denominator, which may share a factor."""
+    """As `number_in_cell`, but quicker: a numerator and a positive denominator, which may share a factor."""
     if not is_number(text):
         return None
     top, _, below = text.replace("−", "-").partition("/")
@@ -84,9 +84,9 @@ def is_free_text(cells: Sequence[str], fewest_words: int = 4) -> bool:
     return words >= fewest_words * len(cells) and 3 * words > 2 * len(pieces) and 2 * len(set(cells)) > len(cells)
 
 
-def ordered(values: Iterable[str]) -> tuple[str, ...]:
+def sorted_cells(values: Iterable[str]) -> tuple[str, ...]:
     """Numbers ascending, and then other text."""
-    numbers = {value: number_in(value) for value in values}
+    numbers = {value: number_in_cell(value) for value in values}
     return tuple(sorted(numbers, key=lambda value: (numbers[value] is None, numbers[value] or 0, value)))
 
 
@@ -99,13 +99,13 @@ class Matcher:
         for state in self._states:
             if not keep_case:
                 self._alike.setdefault(caseless(state), []).append(state)
-            if (number := number_in(state)) is not None:
+            if (number := number_in_cell(state)) is not None:
                 self._alike.setdefault(number, []).append(state)
 
     def matches(self, cell: str) -> list[str]:
         if cell in self._states:
             return [cell]
-        return self._alike.get(caseless(cell)) or self._alike.get(number_in(cell), [])
+        return self._alike.get(caseless(cell)) or self._alike.get(number_in_cell(cell), [])
 
 
 def is_blank(cells: Sequence[str]) -> bool:

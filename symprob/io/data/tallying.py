@@ -18,8 +18,8 @@ from symprob.io.data.table import (
     clean,
     look,
     looks_numeric,
-    number_in,
-    ordered,
+    number_in_cell,
+    sorted_cells,
 )
 from symprob.phrases import listed, shown
 
@@ -81,15 +81,15 @@ class Counting:
             budget.check_timeout()
             limits.require("max_values", len(cells), f"the column {shown(name)} of {self.table.name}")
             cleaned = {cell: "" if self.is_missing(cell) else clean(cell) for cell in cells}
-            spellings = ordered(value for value in cleaned.values() if value or blank_is_value)
+            spellings = sorted_cells(value for value in cleaned.values() if value or blank_is_value)
             declared = self._declared.get(name)
             if declared is None and spellings:
                 in_file = self.table.declared.get(self.indices[name], ())
-                spellings = ordered([*spellings, *(value for value in in_file if not self.is_missing(value))])
+                spellings = sorted_cells([*spellings, *(value for value in in_file if not self.is_missing(value))])
             if errors := sorted(SPREADSHEET_ERRORS.intersection(map(str.strip, cells))):
                 self.table.note(f"{listed(errors)} in {shown(name)} is read as a cell that is not recorded")
             meant = self._found(name, spellings) if declared is None else self._matched(name, spellings, declared)
-            self.states[name] = ordered(meant.values()) if declared is None else declared
+            self.states[name] = sorted_cells(meant.values()) if declared is None else declared
             self._values[name] = {cell: meant.get(value, "") for cell, value in cleaned.items()}
 
     def value(self, name: str, cell: str) -> str:
@@ -118,7 +118,7 @@ class Counting:
         return meant
 
     def _note_near_twins(self, name: str, values: Collection[str]) -> None:
-        numbers = [(number, value) for value in values if (number := number_in(value)) is not None]
+        numbers = [(number, value) for value in values if (number := number_in_cell(value)) is not None]
         looks = [(look(value), value) for value in values if value]
         for pairs, likeness in ((numbers, "are one number"), (looks, "look alike")):
             for alike in _clashes(pairs)[:1]:

@@ -21,7 +21,7 @@ KNITTED_VALUE = re.compile(r"(?:##|#>) +\[\d+\] ")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
-def visible(text: str) -> str:
+def cleaned_text(text: str) -> str:
     """A document's own text, with one kind of line end and of space, and with none of our marks."""
     text = _WITHOUT_WIDTH.sub("", UNDECODED.sub("\ufffd", text))
     return Source(_SPACE.sub(" ", _MARKS.sub(" ", text))).text
@@ -142,7 +142,7 @@ class BlockWriter:
 
     def picture(self, name: str, image: bytes = b"", is_plot: bool = False) -> None:
         self.end_paragraph()
-        self._add(replace(self._block("picture"), text=visible(name), image=image, is_plot=is_plot))
+        self._add(replace(self._block("picture"), text=cleaned_text(name), image=image, is_plot=is_plot))
 
     def code(self, text: str, language: str, is_run: bool = False, output: str | None = None) -> None:
         self.end_paragraph()

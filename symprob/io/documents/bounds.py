@@ -12,7 +12,7 @@ MOST_PAGES = 200
 MOST_PAGE_MARKS = 300_000  # letters, lines and pictures on one page of a PDF
 
 
-def require(amount: int, limit: int, what: str) -> None:
+def require_at_most(amount: int, limit: int, what: str) -> None:
     """Refuse a document that has more than `limit` of `what`."""
     if amount > limit:
         raise too_much(limit, what)
@@ -23,7 +23,7 @@ def too_much(limit: int, what: str) -> FileError:
 
 
 def require_depth(depth: int) -> None:
-    require(depth, MOST_LEVELS, "levels of nesting")
+    require_at_most(depth, MOST_LEVELS, "levels of nesting")
 
 
 def damaged(kind: str) -> FileError:

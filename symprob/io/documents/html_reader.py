@@ -10,7 +10,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from symprob.io.documents import bounds
-from symprob.io.documents.block_writer import BlockWriter, script, visible
+from symprob.io.documents.block_writer import BlockWriter, cleaned_text, script
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.mathml_reader import mathml_latex
 from symprob.io.documents.numbering import BULLET, NumberStyle, styled, whole_number
@@ -114,7 +114,7 @@ class HtmlReader:
         self._numbers: list[int] = []  # of the next item of each open list
 
     def read(self, text: str) -> None:
-        bounds.require(len(text), bounds.MOST_MARKUP_BYTES, "characters")
+        bounds.require_at_most(len(text), bounds.MOST_MARKUP_BYTES, "characters")
         parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
         # What follows the end of the body is shown by a browser, and would be dropped here.
         page = etree.fromstring(re.sub(r"(?i)</(?:body|html) *>", "", text).encode() or b" ", parser)
@@ -126,7 +126,7 @@ class HtmlReader:
             self._write_text(text)
 
     def _write_with_formulas(self, text: str) -> None:
-        text = visible(text)
+        text = cleaned_text(text)
         written = at = 0
         while found := _FORMULA.search(text, at):
             at = found.start() + 1
@@ -153,7 +153,7 @@ class HtmlReader:
         style = node.get("style", "").lower().replace(" ", "")
         if tag == "script" and node.get("type", "").startswith("math/tex"):
             if not _is_drawn_before(node):
-                self._formula(visible(node.text or ""), "display" in node.get("type"))
+                self._formula(cleaned_text(node.text or ""), "display" in node.get("type"))
         elif tag in _UNSEEN or classes & _UNSEEN_CLASSES or "hidden" in node.attrib or _UNSEEN_STYLE.search(style):
             writer.write(" ")
         elif not self._leaf(node, depth):
@@ -180,12 +180,12 @@ class HtmlReader:
             writer.end_paragraph()
             self._children(node, depth - 1)
         elif tag == "input" and node.get("type", "text") in ("text", "number"):
-            writer.write(f" {visible(node.get('value', ''))} ")
+            writer.write(f" {cleaned_text(node.get('value', ''))} ")
         elif tag == "math":
             bounds.require_depth(_height(node))
             self._formula(mathml_latex(node), node.get("display") == "block")
         elif tag == "img" and (latex := _equation(node)):
-            self._formula(visible(latex), False)
+            self._formula(cleaned_text(latex), False)
         elif tag in ("img", "svg", "embed", "object", "iframe", "canvas", "select"):
             self._picture(node)
         elif "data-mathml" in node.attrib or (tag == "mjx-container" and node.find(".//math") is not None):
@@ -232,7 +232,7 @@ class HtmlReader:
 
     def _label(self, item: Element) -> str:
         if self._is_markdown and "data-label" in item.attrib:
-            return visible(item.get("data-label"))
+            return cleaned_text(item.get("data-label"))
         holder = next(item.iterancestors("ol", "ul"), None)
         styles = item.get("style", "") + ";" + ("" if holder is None else holder.get("style", ""))
         named = re.search(r"list-style(?:-type)?: *([\w-]+)", styles)
@@ -300,7 +300,7 @@ def _classes_around(node: Element) -> set[str]:
 def _content(node: Element) -> str:
     for line_break in node.iter("br"):
         line_break.text = "\n"
-    return visible("".join(node.itertext()))
+    return cleaned_text("".join(node.itertext()))
 
 
 def _height(node: Element) -> int:

@@ -127,7 +127,7 @@ class _Scope:
 
 
 def read_latex(text: str) -> Document:
-    bounds.require(len(text), bounds.MOST_CHARACTERS, "characters")
+    bounds.require_at_most(len(text), bounds.MOST_CHARACTERS, "characters")
     writer = BlockWriter()
     reader, tokens = LatexReader(BlockWriter()), tex_tokens(text)
     start = _document_edge(tokens, "\\begin", 0) or 0

@@ -4,7 +4,7 @@ import html
 import re
 from collections import Counter
 
-from symprob.io.documents.block_writer import visible
+from symprob.io.documents.block_writer import cleaned_text
 
 _TAGS = (
     "em|strong|del|ins|strike|mark|sup|sub|br|hr|span|div|font|center|small|big|code|tt|img|h[1-6]|ol|ul|li|"
@@ -73,7 +73,7 @@ def _piece_html(found: re.Match[str]) -> str:
     if parts["tag"]:
         return re.sub(r"&#\w+;?", "", found[0]).replace("\n", " ").replace("_", "&#95;")
     if parts["entity"]:
-        return _literal(visible(html.unescape(found[0])))
+        return _literal(cleaned_text(html.unescape(found[0])))
     if character := parts["escaped"] or parts["sign"]:
         return _literal(character)
     if found[0].startswith("!"):

@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 
 from symprob import budget
 from symprob.io.documents import bounds
-from symprob.io.documents.block_writer import BlockWriter, visible
+from symprob.io.documents.block_writer import BlockWriter, cleaned_text
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.html_reader import HtmlReader, decoded_picture
 from symprob.io.documents.latex_reader import LatexReader
@@ -115,7 +115,7 @@ class MarkdownReader:
         self._aside = []
         text = re.sub(r"data:image/[\w+.-]{1,20};base64,[\w+/=]++", self._without_data, text)
         text = re.sub(r"(?m)^\[([^\[\]\n]++)\]: *<?(picture-\d+|https?://[^\s>]++)>? *$", self._reference, text)
-        bounds.require(len(text), bounds.MOST_CHARACTERS, "characters")
+        bounds.require_at_most(len(text), bounds.MOST_CHARACTERS, "characters")
         parts = []
         copied = at = 0
         line = 1
@@ -147,7 +147,7 @@ class MarkdownReader:
 
     def _stand_in(self, write: Callable[[], object], line_ends: int) -> str:
         self._aside.append((write, line_ends))
-        bounds.require(len(self._aside), bounds.MOST_FORMULAS, "formulas and pieces of code")
+        bounds.require_at_most(len(self._aside), bounds.MOST_FORMULAS, "formulas and pieces of code")
         return chr(_FIRST_STAND_IN + len(self._aside) - 1)
 
     def _at(self, line: int, line_ends: int, write: Callable[[], object]) -> None:
@@ -166,7 +166,9 @@ class MarkdownReader:
         if found["hidden"]:
             return lambda: None
         if found["pre"] is not None:
-            return partial(writer.listing, visible(html.unescape(re.sub(r"</?code[^<>]*+>", "", found["pre"]))), "")
+            return partial(
+                writer.listing, cleaned_text(html.unescape(re.sub(r"</?code[^<>]*+>", "", found["pre"]))), ""
+            )
         if found["expression"]:
             return lambda: writer.write(self._inline_code(found))
         if found["span"]:
@@ -189,7 +191,7 @@ class MarkdownReader:
 
         def stand_in(found: re.Match[str]) -> str:
             pieces.append(self._inline_code(found))
-            bounds.require(len(pieces), bounds.MOST_FORMULAS, "formulas and pieces of code")
+            bounds.require_at_most(len(pieces), bounds.MOST_FORMULAS, "formulas and pieces of code")
             return chr(_FIRST_STAND_IN + len(pieces) - 1)
 
         restored = partial(_STAND_IN.sub, lambda found: pieces[ord(found[0]) - _FIRST_STAND_IN])

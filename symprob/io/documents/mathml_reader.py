@@ -3,14 +3,14 @@
 from lxml.etree import _Element as Element
 
 from symprob.io.documents import notation_marks as marks
-from symprob.io.documents.block_writer import visible
+from symprob.io.documents.block_writer import cleaned_text
 
 
 def mathml_latex(math: Element) -> str:
     """The LaTeX that the formula was made from, if it keeps that, and otherwise LaTeX for what it shows."""
     for note in math.iter("annotation"):
         if "tex" in note.get("encoding", "").lower():
-            return visible(note.text or "")
+            return cleaned_text(note.text or "")
     return marks.with_binomials(_latex(math))
 
 
@@ -25,7 +25,7 @@ def _latex(node: Element) -> str:
     first, second, third, *_ = *parts, "", "", ""
     match tag:
         case "mfrac":
-            return marks.fraction(first, second, node.get("linethickness", "1").strip("0.ptxem") != "")
+            return marks.marked_fraction(first, second, node.get("linethickness", "1").strip("0.ptxem") != "")
         case "msup":
             return marks.scripted(first, "", second)
         case "msub" | "munder" | "msubsup" | "munderover":

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from symprob.io.documents.block_writer import visible
+from symprob.io.documents.block_writer import cleaned_text
 
 _ESCAPES = {
     **{character: "\\" + character for character in "{}%#$"},
@@ -33,7 +33,7 @@ def plain_letters(text: str) -> str:
 
 def symbols(text: str) -> str:
     """The characters of a formula, as LaTeX."""
-    return "".join(_ESCAPES.get(character, character) for character in plain_letters(visible(text)))
+    return "".join(_ESCAPES.get(character, character) for character in plain_letters(cleaned_text(text)))
 
 
 def words(text: str) -> str:
@@ -54,7 +54,7 @@ def accented(base: str, accent: str) -> str:
     return base if accent in ("⏞", "︷") else f"\\overset{{{accent}}}{{{base}}}"
 
 
-def fraction(above: str, below: str, has_bar: bool) -> str:
+def marked_fraction(above: str, below: str, has_bar: bool) -> str:
     """Without its bar it is a stack, which `with_binomials` makes a binomial coefficient."""
     return f"\\frac{{{above}}}{{{below}}}" if has_bar else f"{{{above} \\atop {below}}}"
 

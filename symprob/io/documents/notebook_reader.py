@@ -4,7 +4,7 @@ import json
 import re
 
 from symprob.io.documents import bounds
-from symprob.io.documents.block_writer import BlockWriter, visible
+from symprob.io.documents.block_writer import BlockWriter, cleaned_text
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.html_reader import decoded_picture
 from symprob.io.documents.markdown_reader import MarkdownReader
@@ -92,4 +92,4 @@ def _entries(value: object) -> list[dict[str, object]]:
 def _text(value: object) -> str:
     """A notebook stores a text whole, or as a list of its lines."""
     lines = value if isinstance(value, list) else [value]
-    return visible("".join(line for line in lines if isinstance(line, str)))
+    return cleaned_text("".join(line for line in lines if isinstance(line, str)))

@@ -48,7 +48,7 @@ def _latex(node: Element) -> str:
             latex = marks.words(text) if tag == "r" or is_on(node, "m.rPr/m.nor") else marks.symbols(text)
             return " \\\\ " * (node.find("br") is not None or node.find("m.rPr/m.brk") is not None) + latex
         case "m.f":
-            return marks.fraction(part("num"), part("den"), option("type", "bar") != "noBar")
+            return marks.marked_fraction(part("num"), part("den"), option("type", "bar") != "noBar")
         case "m.sSup" | "m.sSub" | "m.sSubSup":
             return marks.scripted(part("e"), part("sub"), part("sup"))
         case "m.sPre":

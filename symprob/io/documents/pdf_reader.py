@@ -21,7 +21,7 @@ from pdfminer.utils import Matrix, Rect
 from symprob import budget
 from symprob.errors import SymprobError
 from symprob.io.documents import bounds
-from symprob.io.documents.block_writer import KNITTED_LINE, KNITTED_VALUE, BlockWriter, visible
+from symprob.io.documents.block_writer import KNITTED_LINE, KNITTED_VALUE, BlockWriter, cleaned_text
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.notation_marks import plain_letters
 from symprob.io.documents.pdf_layout import Glyph, PageLine, PageRule, Style, page_lines
@@ -60,7 +60,7 @@ def _require_small_streams(data: bytes) -> None:
         try:
             for at in range(found.end(), len(data), 4096):
                 total += len(unpacker.decompress(data[at : at + 4096]))
-                bounds.require(total, bounds.MOST_BYTES, "bytes, unpacked")
+                bounds.require_at_most(total, bounds.MOST_BYTES, "bytes, unpacked")
                 if unpacker.eof:
                     break
         except zlib.error:
@@ -75,7 +75,7 @@ class _Device(PDFPageAggregator):
     def begin_figure(self, name: str, bbox: Rect, matrix: Matrix) -> None:
         self.figures += 1
         budget.check_timeout()
-        bounds.require(self.figures, bounds.MOST_PAGE_MARKS, "figures")
+        bounds.require_at_most(self.figures, bounds.MOST_PAGE_MARKS, "figures")
         super().begin_figure(name, bbox, matrix)
 
     def render_char(self, *arguments: Any, **options: Any) -> float:
@@ -88,7 +88,7 @@ class _Device(PDFPageAggregator):
 
 
 def _require_few_marks(count: int) -> None:
-    bounds.require(count, bounds.MOST_PAGE_MARKS, "letters and lines on a page")
+    bounds.require_at_most(count, bounds.MOST_PAGE_MARKS, "letters and lines on a page")
 
 
 def _pages(data: bytes) -> Iterator[tuple[LTPage, bool]]:
@@ -98,7 +98,7 @@ def _pages(data: bytes) -> Iterator[tuple[LTPage, bool]]:
     interpreter = PDFPageInterpreter(resources, device)
     try:
         pages = list(PDFPage.get_pages(io.BytesIO(data), maxpages=bounds.MOST_PAGES + 1))
-        bounds.require(len(pages), bounds.MOST_PAGES, "pages")
+        bounds.require_at_most(len(pages), bounds.MOST_PAGES, "pages")
         for page in pages:
             budget.check_timeout()
             interpreter.process_page(page)
@@ -201,7 +201,7 @@ def _glyph(character: LTChar) -> Glyph:
         text, drop = _LARGE_BRACKETS.get(int(unknown[1]) if is_bracket else -1, ("\ufffd", 0.0))
         baseline -= drop * size
     text = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
-    text, font = plain_letters(visible(text)).replace("\n", " "), str(character.fontname).rpartition("+")[2]
+    text, font = plain_letters(cleaned_text(text)).replace("\n", " "), str(character.fontname).rpartition("+")[2]
     style: Style = "typewriter" if _TYPEWRITER.search(font) else "bold" if _BOLD.search(font) else ""
     text = text.translate(_AS_TYPED) if style == "typewriter" else text
     return Glyph(text, character.x0, character.x1, baseline, size, style=style)

@@ -5,7 +5,7 @@ import re
 
 from symprob.errors import FileError
 from symprob.io.documents import bounds
-from symprob.io.documents.block_writer import visible
+from symprob.io.documents.block_writer import cleaned_text
 from symprob.io.documents.blocks import Block, Document
 
 _EXPORT = "save or export it as .docx, PDF or plain text"
@@ -28,7 +28,7 @@ def read_document(name: str, data: bytes) -> Document:
 
     A PDF, a Word file and a picture are known by their content, and the kinds of text by the ending of `name`.
     """
-    bounds.require(len(data), bounds.MOST_BYTES, "bytes")
+    bounds.require_at_most(len(data), bounds.MOST_BYTES, "bytes")
     file = posixpath.basename(name)
     ending = posixpath.splitext(file)[1].lower()
     if not data:
@@ -40,10 +40,10 @@ def read_document(name: str, data: bytes) -> Document:
     if data.startswith(b"PK\x03\x04"):
         return _read_archive(data, ending)
     if ending in _PICTURES or _PICTURE_START.match(data):
-        return Document((Block("picture", visible(file), 1, image=data),))
+        return Document((Block("picture", cleaned_text(file), 1, image=data),))
     _require_text(data, ending)
     try:
-        return _read_text(visible(data.decode("utf-8-sig", "replace")), ending)
+        return _read_text(cleaned_text(data.decode("utf-8-sig", "replace")), ending)
     except RecursionError:  # markup of several kinds inside one another, each within the limit
         raise bounds.too_much(bounds.MOST_LEVELS, "levels of nesting") from None
 

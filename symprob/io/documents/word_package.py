@@ -32,7 +32,9 @@ class WordPackage:
             raise bounds.damaged("Word file or zip archive") from None
         self.names = set(self._archive.namelist())
         self._unpacked: dict[str, bytes] = {}
-        bounds.require(sum(part.file_size for part in self._archive.infolist()), bounds.MOST_BYTES, "bytes, unpacked")
+        bounds.require_at_most(
+            sum(part.file_size for part in self._archive.infolist()), bounds.MOST_BYTES, "bytes, unpacked"
+        )
 
     def content(self, name: str) -> bytes:
         """A part's bytes, or none if there is no such part."""
@@ -52,7 +54,7 @@ class WordPackage:
     def tree(self, name: str) -> Element:
         """A part's elements, without namespaces: a formula's are named as `m.f` is. A missing part has none."""
         content = self.content(name) if name in self.names else b"<none/>"
-        bounds.require(len(content), bounds.MOST_MARKUP_BYTES, "bytes of XML")
+        bounds.require_at_most(len(content), bounds.MOST_MARKUP_BYTES, "bytes of XML")
         parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
         try:
             root = etree.fromstring(content, parser)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from lxml.etree import _Element as Element
 
-from symprob.io.documents.block_writer import BlockWriter, script, visible
+from symprob.io.documents.block_writer import BlockWriter, cleaned_text, script
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.notation_marks import plain_letters
 from symprob.io.documents.numbering import BULLET, NumberStyle, styled, whole_number
@@ -73,7 +73,7 @@ class _Numbering:
             style = _FORMATS.get(setting(levels[at], "numFmt"), "1") if at in levels else "1"
             return styled(counts.get(at, starts.get(at, 1)), style)
 
-        pattern = visible(setting(levels[depth], "lvlText"))[:100].strip()
+        pattern = cleaned_text(setting(levels[depth], "lvlText"))[:100].strip()
         if setting(levels[depth], "numFmt") == "bullet":
             # Word makes a list of a line that starts with a minus sign.
             return pattern if pattern in ("", "-", "+", "*") else BULLET
@@ -228,7 +228,9 @@ def _run_text(run: Element) -> str:
 
 def _piece_text(piece: Element) -> str:
     if piece.tag == "t":
-        return re.sub("[\uf020-\uf0ff]", lambda found: _symbol(ord(found[0])), plain_letters(visible(piece.text or "")))
+        return re.sub(
+            "[\uf020-\uf0ff]", lambda found: _symbol(ord(found[0])), plain_letters(cleaned_text(piece.text or ""))
+        )
     if piece.tag == "sym":
         code = attribute(piece, "char") or ""
         is_known = attribute(piece, "font") == "Symbol" and re.fullmatch("[0-9A-Fa-f]{1,4}", code)

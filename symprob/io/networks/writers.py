@@ -9,6 +9,7 @@ from itertools import product
 from symprob import budget
 from symprob.io.networks.bayes_net import NetworkNode
 from symprob.maths.bignum import digits, ratio
+from symprob.maths.graphs import parents_first
 from symprob.maths.numbers import exact_text
 from symprob.phrases import counted, shown
 
@@ -31,7 +32,7 @@ class Decimals:
     def rows(self, node: NetworkNode) -> Iterator[list[str]]:
         """The last parent runs fastest."""
         known: dict[tuple[int, ...], list[str]] = {}
-        for row in rows_of(node):
+        for row in weight_rows(node):
             if row not in known:
                 known[row] = self._row(node.name, row)
             yield known[row]
@@ -62,7 +63,7 @@ class Decimals:
         ]
 
 
-def rows_of(node: NetworkNode) -> Iterator[tuple[int, ...]]:
+def weight_rows(node: NetworkNode) -> Iterator[tuple[int, ...]]:
     """The node's weights, a row for each combination of parents, with the last parent fastest."""
     for row in node.weights.reshape(-1, len(node.states)):
         budget.check_timeout()
@@ -86,17 +87,10 @@ def _decimal(number: int, places: int) -> str:
     return f"{text[:-places]}.{text[-places:].rstrip('0') or '0'}"
 
 
-def parents_first(nodes: Sequence[NetworkNode]) -> list[NetworkNode]:
+def in_topological_order(nodes: Sequence[NetworkNode]) -> list[NetworkNode]:
     """The nodes with each after its parents, and otherwise as near to the given order as can be."""
     by_name = {node.name: node for node in nodes}
-    placed: dict[str, NetworkNode] = {}
-    pending = list(reversed(nodes))
-    while pending:
-        if waiting := [by_name[name] for name in reversed(pending[-1].parents) if name not in placed]:
-            pending += waiting
-        else:
-            placed.setdefault(pending[-1].name, pending.pop())
-    return list(placed.values())
+    return [by_name[name] for name in parents_first(list(by_name), lambda name: by_name[name].parents)]
 
 
 def bif(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
@@ -176,7 +170,7 @@ def _nested(node: NetworkNode, decimals: Decimals) -> Iterator[str]:
 def xdsl(nodes: Sequence[NetworkNode], decimals: Decimals, comment: str) -> Iterator[str]:
     yield from _xml_opening(comment)
     yield from [f'<smile version="1.0" id="{_NAME}">', "  <nodes>"]
-    for node in parents_first(nodes):  # GeNIe needs this order
+    for node in in_topological_order(nodes):  # GeNIe needs this order
         yield f'    <cpt id="{node.name}">'
         yield from (f'      <state id="{state}" />' for state in node.states)
         if node.parents:

@@ -11,7 +11,15 @@ from sympy import Add, Expr, Mul, S, Symbol
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.calculus.factoring import factored, is_identically_zero
-from symprob.maths.calculus.forms import INFINITE, NoRule, derivative, is_broken, multiplied_out, shown, substituted
+from symprob.maths.calculus.forms import (
+    INFINITE,
+    NoRule,
+    brief_text,
+    derivative,
+    is_broken,
+    multiplied_out,
+    with_symbols_set,
+)
 from symprob.maths.calculus.regions import Region
 from symprob.maths.calculus.signs import ANY_SIGN, NIL, NONZERO, POSITIVE, Signed, Signs
 from symprob.maths.special import Phi, bell
@@ -57,33 +65,33 @@ def limit(expression: Expr, x: Symbol, end: Expr, side: int, outer: Region) -> E
     for term in Add.make_args(expression):
         if not term.has_free(x):
             regular.append(term)
-        elif end not in INFINITE and is_continuous(term, x, end, outer):
-            regular.append(outer.settled(substituted(term, {x: end})))
+        elif end not in INFINITE and is_continuous_at(term, x, end, outer):
+            regular.append(outer.settled(with_symbols_set(term, {x: end})))
         else:
             singular.append(term)
     if not singular:
         return Add(*regular)
     expansion = _Expansion(outer)
-    rest = expansion.limit(expansion.unfolded(substituted(Add(*singular), _running(x, end, side))))
+    rest = expansion.limit(expansion.unfolded(with_symbols_set(Add(*singular), _running(x, end, side))))
     return rest if rest in INFINITE else Add(*regular, rest)
 
 
-def is_continuous(part: Expr, x: Symbol, point: Expr, outer: Region) -> bool:
+def is_continuous_at(part: Expr, x: Symbol, point: Expr, outer: Region) -> bool:
     """Whether no base, log or jump inside is singular at the point."""
     if part.is_Atom or not part.has_free(x):
         return True
     if isinstance(part, sympy.floor | sympy.Sum | sympy.Integral):
         return False
-    if not all(is_continuous(inner, x, point, outer) for inner in part.args):
+    if not all(is_continuous_at(inner, x, point, outer) for inner in part.args):
         return False
     if part.is_Pow and not part.exp.has_free(x) and outer.surely(part.exp, POSITIVE):
         return True
     if part.is_Pow or isinstance(part, sympy.log | sympy.Ei | sympy.gamma):
-        return outer.has(multiplied_out(substituted(part.args[0], {x: point})), NONZERO)
+        return outer.has(multiplied_out(with_symbols_set(part.args[0], {x: point})), NONZERO)
     if isinstance(part, sympy.betainc):
-        there = multiplied_out(substituted(part.args[-1], {x: point}))
+        there = multiplied_out(with_symbols_set(part.args[-1], {x: point}))
         return outer.has(there, NONZERO) and outer.has(there - 1, NONZERO)
-    return not is_broken(there := substituted(part, {x: point})) and not there.has(*INFINITE)
+    return not is_broken(there := with_symbols_set(part, {x: point})) and not there.has(*INFINITE)
 
 
 class Beside(Signed):
@@ -102,11 +110,11 @@ class Beside(Signed):
         x, end, outer = self._x, self._end, self._outer
         if not expression.has_free(x):
             return outer.sign(expression)
-        is_smooth = end not in INFINITE and is_continuous(expression, x, end, outer)
-        if is_smooth and (sign := outer.sign(substituted(expression, {x: end}))):
+        is_smooth = end not in INFINITE and is_continuous_at(expression, x, end, outer)
+        if is_smooth and (sign := outer.sign(with_symbols_set(expression, {x: end}))):
             return sign
         expansion = _Expansion(outer)
-        running = substituted(outer.reduced(expression), _running(x, outer.reduced(end), self._side))
+        running = with_symbols_set(outer.reduced(expression), _running(x, outer.reduced(end), self._side))
         return expansion.sign(expansion.leading(expansion.unfolded(running)).coefficient)
 
 
@@ -116,7 +124,7 @@ def divergence(expression: Expr, x: Symbol, end: Expr, side: int, outer: Region)
     At an infinite end the same holds for the series, since each order is monotone from some point on.
     """
     expansion = _Expansion(outer)
-    lead = expansion.leading(expansion.unfolded(substituted(expression, _running(x, end, side))))
+    lead = expansion.leading(expansion.unfolded(with_symbols_set(expression, _running(x, end, side))))
     harmonic = _Order(power=S.NegativeOne if end in INFINITE else S.One, logs=S.NegativeOne)
     if lead.coefficient == 0 or expansion.trend(lead.order.plus(harmonic, S.NegativeOne)) < 0:
         return 0
@@ -272,7 +280,7 @@ class _Expansion:
             raise NoRule(f"no rule finds the limit of `{part.func.__name__}`")
         if self._outer.has(value, NONZERO):
             return _Lead(value, _CONSTANT)
-        slope = substituted(derivative(part.func(*part.args[:-1], _T), _T), {_T: end})
+        slope = with_symbols_set(derivative(part.func(*part.args[:-1], _T), _T), {_T: end})
         if is_broken(slope) or not self._outer.has(slope, NONZERO):
             raise NoRule(f"no rule finds the limit of `{part.func.__name__}`")
         coefficient, order = self.leading(u - end)
@@ -303,7 +311,7 @@ class _Expansion:
         if is_identically_zero(total):
             return _Lead(S.Zero, _CONSTANT)
         if not may_refine:
-            raise NoRule(f"the leading terms of {shown(total)} cancel")
+            raise NoRule(f"the leading terms of {brief_text(total)} cancel")
         return self.leading(factored(self._by_taylor(total)).product, may_refine=False)
 
     def _by_taylor(self, part: Expr) -> Expr:
@@ -322,7 +330,7 @@ class _Expansion:
                 return part
         small, terms = factored(self._by_taylor(u) - end).product, []
         for power in range(_TAYLOR_TERMS):
-            terms.append(substituted(function, {_T: end}) * small**power / sympy.factorial(power))
+            terms.append(with_symbols_set(function, {_T: end}) * small**power / sympy.factorial(power))
             function = derivative(function, _T)
         if is_broken(series := Add(*terms)):
             raise NoRule(f"no rule finds the limit of `{part.func.__name__}`")

@@ -12,7 +12,7 @@ from sympy import Expr, S, Symbol
 from symprob.maths.calculus.forms import NoRule, linear, multiplied_out
 from symprob.maths.calculus.iterated import Patch, is_special
 from symprob.maths.calculus.regions import Region, cases
-from symprob.maths.calculus.short_forms import is_zero_on, shortened
+from symprob.maths.calculus.short_forms import is_zero_on, short_form
 from symprob.maths.calculus.signs import (
     ANY_SIGN,
     NEGATIVE,
@@ -89,7 +89,7 @@ def as_one_formula(patches: Sequence[Patch], arguments: Collection[Symbol] = ())
     if len({each.formula for each in patches}) > 1:
         patches = [each for each in patches if not each.region.is_empty()]
         patches = list(map(_pinned, patches))
-    found = [_Case(region, shortened(formula, region)) for region, formula in patches]
+    found = [_Case(region, short_form(formula, region)) for region, formula in patches]
     tests = list(dict.fromkeys(bracket.expression for each in found for bracket in each.region.brackets))
     defined = sorted((each for each in found if each.formula is not S.NaN), key=lambda each: len(each.region.solved))
     for formula in dict.fromkeys(each.formula for each in defined):

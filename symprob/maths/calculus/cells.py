@@ -9,7 +9,7 @@ from sympy import Expr, Pow, S, Symbol
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.calculus.factoring import factored, is_identically_zero
-from symprob.maths.calculus.forms import INFINITE, linear, multiplied_out, substituted
+from symprob.maths.calculus.forms import INFINITE, linear, multiplied_out, with_symbols_set
 from symprob.maths.calculus.regions import Axes, Region
 from symprob.maths.calculus.signs import (
     NIL,
@@ -65,7 +65,7 @@ def inside(region: Region, x: Symbol, segment: Segment) -> Region:
     return region
 
 
-def root_of(slope: Expr, intercept: Expr) -> Expr:
+def linear_root(slope: Expr, intercept: Expr) -> Expr:
     return factored(-intercept / slope).product if slope.free_symbols else multiplied_out(-intercept / slope)
 
 
@@ -100,7 +100,7 @@ class Cell(Signed):
         if line := linear(expression, self.x):
             if not (slope := self.outer.sign(line[0])):
                 return self.outer.sign(line[1])
-            root = root_of(*line)
+            root = linear_root(*line)
             if is_below(root, self.segment.low, self.outer, NONNEGATIVE):
                 return slope
             if is_below(self.segment.high, root, self.outer, NONNEGATIVE):
@@ -131,7 +131,7 @@ class Cell(Signed):
         if line := linear(expression, self.x):
             if self.outer.has(line[0], NIL):
                 return self.zeros(line[1])
-            root, (low, high) = root_of(*line), self.segment
+            root, (low, high) = linear_root(*line), self.segment
             return [root] if is_below(low, root, self.outer) and is_below(root, high, self.outer) else []
         found: list[Expr] = []
         for factor in (factor for factor, power in self._factors(expression) if power > 0):
@@ -183,7 +183,7 @@ def segments(x: Symbol, brackets: Iterable[Bracket], outer: Region, is_whole: bo
             if not outer.has(line[1], signs):
                 return []
             continue
-        root, signs = root_of(*line), scaled(signs, slope)
+        root, signs = linear_root(*line), scaled(signs, slope)
         if signs == NIL:
             point = root if root.free_symbols or not is_whole else outer.floor(root)
             return [Segment(point, point)] if is_whole and _holds_at(root, x, listed, outer) else []
@@ -214,7 +214,7 @@ def _holds_at(point: Expr, x: Symbol, brackets: Sequence[Bracket], outer: Region
     """Whether the point is a whole number at which the brackets hold."""
     if not (outer.is_whole(point) or outer.has(point - outer.floor(point), NIL)):
         return False
-    return outer.meets(Bracket(multiplied_out(substituted(each, {x: point})), signs) for each, signs in brackets)
+    return outer.meets(Bracket(multiplied_out(with_symbols_set(each, {x: point})), signs) for each, signs in brackets)
 
 
 def _whole_segments(

@@ -83,7 +83,7 @@ def _always(unknown: Expr) -> list[Bracket]:
     return []
 
 
-def linear_signs(expression: Expr, brackets: Sequence[Bracket], is_whole: Callable[[Expr], bool]) -> Signs:
+def signs_if_linear(expression: Expr, brackets: Sequence[Bracket], is_whole: Callable[[Expr], bool]) -> Signs:
     """The signs that the brackets leave to the expression when all are read as linear, by Fourier-Motzkin."""
     weights, constant = _form(expression)
     numbers = {key: number for number, key in enumerate(weights)}

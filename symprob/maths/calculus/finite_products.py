@@ -5,7 +5,7 @@ from sympy import Expr, Mul, S, Symbol
 
 from symprob.maths.calculus.cells import Segment
 from symprob.maths.calculus.factoring import factored
-from symprob.maths.calculus.forms import INFINITE, NoRule, linear, multiplied_out, shown, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, brief_text, linear, multiplied_out, with_symbols_set
 from symprob.maths.calculus.integrals import Leeway
 from symprob.maths.calculus.regions import Region
 from symprob.maths.calculus.series import series
@@ -21,7 +21,7 @@ def product_over(factor: Expr, n: Symbol, segment: Segment, outer: Region) -> Ex
         raise NoRule("no rule finds a product without end")
     count = multiplied_out(high - low + 1)
     if count.is_Integer and count <= _MOST_FACTORS:
-        return Mul(*[substituted(factor, {n: low + step}) for step in range(count)])
+        return Mul(*[with_symbols_set(factor, {n: low + step}) for step in range(count)])
     constant, rest = factored(factor).product.as_independent(n, as_Add=False)
     if outer.has(constant, NIL):
         return S.Zero
@@ -34,9 +34,9 @@ def product_over(factor: Expr, n: Symbol, segment: Segment, outer: Region) -> Ex
                 (line[0] ** count * _rising(multiplied_out(low + line[1] / line[0]), count, outer)) ** exponent
             )
         else:
-            raise NoRule(f"no rule finds the product of {shown(factor)}")
+            raise NoRule(f"no rule finds the product of {brief_text(factor)}")
     if (found := Mul(*parts)).has(S.NaN, S.ComplexInfinity):
-        raise NoRule(f"no rule finds the product of {shown(factor)}")
+        raise NoRule(f"no rule finds the product of {brief_text(factor)}")
     return found
 
 

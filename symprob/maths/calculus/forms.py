@@ -45,7 +45,7 @@ def is_broken(expression: Expr) -> bool:
     return bool(expression.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit))
 
 
-def substituted(expression: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+def with_symbols_set(expression: Expr, values: Mapping[Symbol, Expr]) -> Expr:
     """The expression with these values for its free symbols. Dummy variables have names of their own."""
     budget.spend(Price.SUBSTITUTION)
     if any(isinstance(value, sympy.Integer) and abs(value.p) > _LARGE for value in values.values()):
@@ -242,11 +242,11 @@ def _gathered(terms: Iterable[tuple[Expr, Expr]]) -> list[tuple[Expr, Expr]]:
 def derivative(expression: Expr, x: Symbol) -> Expr:
     budget.spend(Price.DERIVATIVE)
     if (found := expression.diff(x)).has(sympy.Derivative, sympy.Subs, sympy.meijerg):
-        raise NoRule(f"the derivative of {shown(expression)} has no closed form")
+        raise NoRule(f"the derivative of {brief_text(expression)} has no closed form")
     return found
 
 
-def shown(expression: Expr) -> str:
+def brief_text(expression: Expr) -> str:
     """A short text of it, for the message of a `NoRule`."""
     text = str(expression.xreplace({each: Symbol(each.name.partition("#")[0]) for each in expression.atoms(Symbol)}))
     text = text.replace("**", "^")

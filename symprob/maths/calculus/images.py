@@ -8,7 +8,7 @@ from sympy import Expr, S, Symbol
 
 from symprob.maths.calculus.cells import WHOLE_LINE, Cell, cut_up
 from symprob.maths.calculus.feasibility import polynomial_image
-from symprob.maths.calculus.forms import INFINITE, NoRule, linear, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, linear, with_symbols_set
 from symprob.maths.calculus.iterated import Patch
 from symprob.maths.calculus.regions import Axes, Region
 from symprob.maths.calculus.sample_points import points_of
@@ -90,14 +90,16 @@ def _on_a_line(x: Symbol, cases: list[list[Bracket]]) -> Iterator[Interval]:
         if u is not None and holds_with(cell, S.Zero) != is_allowed:
             if not INFINITE.isdisjoint(cell.segment):
                 raise NoRule("its values are infinitely many points or intervals")
-            below = ground.floor(substituted(u, {x: sum(cell.segment) / 2}))
+            below = ground.floor(with_symbols_set(u, {x: sum(cell.segment) / 2}))
             cell.meets([Bracket(u - below, POSITIVE), Bracket(below + 1 - u, POSITIVE)])  # which cuts it there
         return is_allowed
 
     for segment, is_allowed in cut_up(Cell(ground, x, WHOLE_LINE), holds):
         if is_allowed:
             yield Interval(*(End(None if end in INFINITE else from_sympy(end), None) for end in segment))
-        at_the_cut = ((Bracket(substituted(its, {x: segment.low}), signs) for its, signs in case) for case in cases)
+        at_the_cut = (
+            (Bracket(with_symbols_set(its, {x: segment.low}), signs) for its, signs in case) for case in cases
+        )
         if segment.low not in INFINITE and any(map(ground.meets, at_the_cut)):
             yield _point(segment.low)
 

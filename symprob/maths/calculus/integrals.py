@@ -16,6 +16,7 @@ from symprob.maths.calculus.factoring import factored, is_identically_zero
 from symprob.maths.calculus.forms import (
     INFINITE,
     NoRule,
+    brief_text,
     by_kernel,
     coefficients,
     derivative,
@@ -24,8 +25,7 @@ from symprob.maths.calculus.forms import (
     linear,
     multiplied_out,
     powers_of,
-    shown,
-    substituted,
+    with_symbols_set,
 )
 from symprob.maths.calculus.powers import opened
 from symprob.maths.calculus.regions import Region
@@ -54,7 +54,7 @@ def integral(integrand: Expr, x: Symbol, segment: Segment, outer: Region, leeway
 def with_a_dummy(kind: type, body: Expr, x: Symbol, segment: Segment) -> Expr:
     """An `Integral` or a `Sum` over a symbol of its own, which no later substitution can reach."""
     dummy = fresh(x.name.partition("#")[0] + "#dummy", body)
-    return kind(substituted(body, {x: dummy}), (dummy, *segment))
+    return kind(with_symbols_set(body, {x: dummy}), (dummy, *segment))
 
 
 def extended_sum(values: list[Expr]) -> Expr:
@@ -69,7 +69,7 @@ def _on_a_cell(integrand: Expr, leeway: Leeway, cell: Cell) -> Expr:
     with suppress(NoRule):
         if (found := _closed_form(integrand, 0, cell)) is not None:
             return found
-    x, obstacle = cell.x, NoRule(f"no rule integrates {shown(integrand)}")
+    x, obstacle = cell.x, NoRule(f"no rule integrates {brief_text(integrand)}")
     try:
         plain, ends = opened(integrand, cell, x), () if leeway.converges else zip(cell.segment, (1, -1), strict=True)
         signs = [divergence(plain, x, end, side, cell.outer) for end, side in ends]
@@ -111,7 +111,7 @@ def _by_a_change(integrand: Expr, changes: int, cell: Cell) -> Expr | None:
         with suppress(NoRule):
             direction = cell.sign(derivative(inner, x))
             ends = [limit(inner, x, end, side, outer) for end, side in zip(cell.segment, (1, -1), strict=True)]
-            changed = direction * substituted(integrand, {x: inverse}) * derivative(inverse, u)
+            changed = direction * with_symbols_set(integrand, {x: inverse}) * derivative(inverse, u)
             image = Cell(outer, u, Segment(*ends[::direction]))
             if (found := _by_parts_of(image, partial(_closed_form, changed, changes + 1))) is not None:
                 return found

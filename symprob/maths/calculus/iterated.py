@@ -15,7 +15,7 @@ from sympy import Add, Expr, Integer, Mul, S, Symbol
 
 from symprob.maths.calculus.asymptotics import Beside, limit
 from symprob.maths.calculus.cells import segments
-from symprob.maths.calculus.forms import INFINITE, NoRule, coefficients, fresh, linear, multiplied_out, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, coefficients, fresh, linear, multiplied_out, with_symbols_set
 from symprob.maths.calculus.integrals import Leeway, extended_sum, integral
 from symprob.maths.calculus.regions import Axes, Region, cases
 from symprob.maths.calculus.series import series
@@ -41,8 +41,10 @@ class Patch(NamedTuple):
     def changed(self, values: dict[Symbol, Expr]) -> "Patch":
         """The patch after a change of variables, with no Jacobian."""
         plain = Region(self.region.axes)
-        brackets = (Bracket(plain.reduced(substituted(each, values)), signs) for each, signs in self.region.brackets)
-        return Patch(Region(plain.axes, brackets), plain.reduced(substituted(self.formula, values)))
+        brackets = (
+            Bracket(plain.reduced(with_symbols_set(each, values)), signs) for each, signs in self.region.brackets
+        )
+        return Patch(Region(plain.axes, brackets), plain.reduced(with_symbols_set(self.formula, values)))
 
     def floors(self) -> list[Expr]:
         holders = (self.formula, *(each.expression for each in self.region.brackets))
@@ -171,7 +173,7 @@ def _at_each(patch: Patch, n: Symbol, values: range) -> Iterator[Patch]:
     own, ground = [each for each in patch.region.brackets if each.expression.free_symbols == {n}], Region(Axes())
     rest = Patch(Region(patch.region.axes, (each for each in patch.region.brackets if each not in own)), patch.formula)
     for value in map(Integer, values):
-        is_allowed = ground.meets(Bracket(substituted(each, {n: value}), signs) for each, signs in own)
+        is_allowed = ground.meets(Bracket(with_symbols_set(each, {n: value}), signs) for each, signs in own)
         if is_allowed and not (part := rest.changed({n: value})).region.is_plainly_empty:
             yield part
 
@@ -232,10 +234,10 @@ def _less_single_points(patch: Patch, n: Symbol, own: Sequence[Bracket], leeway:
     if any(end in INFINITE for part in parts for end in part):
         return None
     for point in holes.values():
-        is_inside = outer.meets(Bracket(substituted(each, {n: point}), signs) for each, signs in others)
+        is_inside = outer.meets(Bracket(with_symbols_set(each, {n: point}), signs) for each, signs in others)
         points += [point] if is_inside and all(outer.has(point - each, NONZERO) for each in points) else []
     whole = (series(formula, n, part, outer, leeway) for part in parts if formula != 0)
-    return Add(*whole, *(-substituted(formula, {n: point}) for point in points))
+    return Add(*whole, *(-with_symbols_set(formula, {n: point}) for point in points))
 
 
 def _split_by_value(outer: Region, obstacles: Sequence[Expr]) -> None:

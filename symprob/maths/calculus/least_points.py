@@ -7,7 +7,7 @@ from itertools import count, islice
 from sympy import Expr, Symbol
 
 from symprob.maths.calculus.cells import Segment, inside, segments
-from symprob.maths.calculus.forms import INFINITE, NoRule, linear, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, linear, with_symbols_set
 from symprob.maths.calculus.regions import Axes, Region, cases
 from symprob.maths.calculus.sample_points import points_of
 from symprob.maths.calculus.sequences import Progression, solutions
@@ -102,9 +102,9 @@ def _is_empty_by_induction(region: Region, n: Symbol, first: Expr) -> bool:
         wide = Region(region.axes, [*others, Bracket(n - first, NONNEGATIVE)])
         for side in (side for side in (1, -1) if -side not in signs and expression.has_free(n)):
             start = NEGATIVE if 0 in signs else NONPOSITIVE
-            rise = substituted(expression, {n: n + 1}) - expression
+            rise = with_symbols_set(expression, {n: n + 1}) - expression
             with suppress(NoRule):
-                if _always(wide, side * substituted(expression, {n: first}), start) and _always(
+                if _always(wide, side * with_symbols_set(expression, {n: first}), start) and _always(
                     wide, side * rise, NONPOSITIVE
                 ):
                     return True

@@ -17,17 +17,17 @@ from symprob.maths.calculus.cells import WHOLE_LINE, Cell, Segment, cut_up, from
 from symprob.maths.calculus.forms import (
     INFINITE,
     NoRule,
+    brief_text,
     derivative,
     is_broken,
     powers_of,
     product_of,
-    shown,
-    substituted,
+    with_symbols_set,
 )
 from symprob.maths.calculus.iterated import Patch
 from symprob.maths.calculus.powers import opened
 from symprob.maths.calculus.regions import Region, cases
-from symprob.maths.calculus.short_forms import is_zero_on, shortened
+from symprob.maths.calculus.short_forms import is_zero_on, short_form
 from symprob.maths.calculus.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, Bracket
 
 _MOST_ORDERS = 6
@@ -79,7 +79,7 @@ class _Peak(NamedTuple):
         if not formula.has_free(self.x):
             return formula
         if self.x in outer.axes.whole and end not in INFINITE:
-            return outer.settled(substituted(formula, {self.x: end}))
+            return outer.settled(with_symbols_set(formula, {self.x: end}))
         if self.top.low != self.top.high:
             raise NoRule("it is level, and its formula does not show that")
         if is_broken(found := limit(formula, self.x, end, self.side, outer)):
@@ -89,7 +89,7 @@ class _Peak(NamedTuple):
     @property
     def place(self) -> Place:
         values = {self.x: self.top.low} if self.top.low == self.top.high else {}
-        before = {x: Segment(*(substituted(end, values) for end in its)) for x, its in self.piece.place.items()}
+        before = {x: Segment(*(with_symbols_set(end, values) for end in its)) for x, its in self.piece.place.items()}
         return {**before, self.x: self.top}
 
 
@@ -183,10 +183,10 @@ def _peaks(piece: _Piece, x: Symbol, scoring: Scoring, outer: Region) -> list[_P
 
 def values_in(segment: Segment, outer: Region) -> list[Expr]:
     """Its one value, or the whole numbers from one end to the other."""
-    low, high = (shortened(outer.reduced(end), outer) for end in segment)
+    low, high = (short_form(outer.reduced(end), outer) for end in segment)
     count = S.Zero if low == high else outer.reduced(high - low)
     if not count.is_Integer or count > _MOST_TIES:
-        raise NoRule(f"it has a peak at every whole number from {shown(low)} to {shown(high)}")
+        raise NoRule(f"it has a peak at every whole number from {brief_text(low)} to {brief_text(high)}")
     return [low + step for step in range(count + 1)]
 
 
@@ -208,7 +208,7 @@ def _real_ends(
         elif is_closed and (before, after) != (None, None):
             is_in = True
         else:
-            is_in = outer.meets(Bracket(substituted(each, {x: point}), signs) for each, signs in brackets)
+            is_in = outer.meets(Bracket(with_symbols_set(each, {x: point}), signs) for each, signs in brackets)
         if not is_in or is_closed:  # the limits from its two sides may differ
             yield from ((Segment(point, point), side, is_in, False) for side in sides)
         if is_in and before != -1 and after != 1 and not (is_closed and sides):
@@ -246,11 +246,11 @@ def _whole_tops(formula: Expr, n: Symbol, segment: Segment, outer: Region) -> It
         yield segment if not formula.has_free(n) else Segment(low, low)
         return
     inside = [Bracket(gap, NONNEGATIVE) for gap, end in ((n - low, low), (high - 1 - n, high)) if end not in INFINITE]
-    within, following = Region(outer.axes, (*outer.brackets, *inside)), substituted(formula, {n: n + 1})
+    within, following = Region(outer.axes, (*outer.brackets, *inside)), with_symbols_set(formula, {n: n + 1})
     if len(signs := within.possible(formula)) == 1 and signs <= NONZERO:
-        rise = min(signs) * shortened(following / formula - 1, within)
+        rise = min(signs) * short_form(following / formula - 1, within)
     else:
-        rise = shortened(following - formula, within)
+        rise = short_form(following - formula, within)
     unordered = (
         (Segment(first, last + 1), min(signs))
         for signs in (POSITIVE, NIL, NEGATIVE)

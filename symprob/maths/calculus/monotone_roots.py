@@ -8,7 +8,7 @@ from sympy import Expr, Rational, S, Symbol
 
 from symprob.maths.calculus.asymptotics import limit
 from symprob.maths.calculus.cells import Cell, Segment, cut_up, segments
-from symprob.maths.calculus.forms import INFINITE, NoRule, derivative, linear, substituted, symbols_of
+from symprob.maths.calculus.forms import INFINITE, NoRule, derivative, linear, symbols_of, with_symbols_set
 from symprob.maths.calculus.regions import Axes, Region
 from symprob.maths.calculus.signs import unsolved
 from symprob.maths.crossings import Crossing
@@ -56,7 +56,7 @@ def _rising_line(rising: Expr, x: Symbol, segment: Segment, ground: Region) -> E
     """Walks from a point inside towards the end at which the sign may change."""
 
     def sign_at(point: Expr) -> int:
-        return ground.sign(substituted(rising, {x: point}))
+        return ground.sign(with_symbols_set(rising, {x: point}))
 
     near = _between(*segment)
     if not (side := sign_at(near)):

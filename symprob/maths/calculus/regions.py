@@ -13,19 +13,19 @@ from symprob.budget import Price
 from symprob.errors import LimitError
 from symprob.maths import numbers
 from symprob.maths.calculus.factoring import is_identically_zero
-from symprob.maths.calculus.feasibility import are_contradictory, is_curved, linear_signs
+from symprob.maths.calculus.feasibility import are_contradictory, is_curved, signs_if_linear
 from symprob.maths.calculus.forms import (
     INFINITE,
     NoRule,
+    brief_text,
     derivative,
     has_floor,
     is_broken,
     is_natural,
     linear,
     multiplied_out,
-    shown,
-    substituted,
     symbols_of,
+    with_symbols_set,
 )
 from symprob.maths.calculus.powers import opened
 from symprob.maths.calculus.signs import (
@@ -106,7 +106,7 @@ def _sign_of(constant: Expr) -> int:
     except LimitError:
         if is_identically_zero(constant):
             return 0
-        raise NoRule(f"no rule tells whether {shown(constant)} is 0") from None
+        raise NoRule(f"no rule tells whether {brief_text(constant)} is 0") from None
 
 
 def _canonical(expression: Expr) -> tuple[int, Expr]:
@@ -145,7 +145,7 @@ class Region(Signed):
         self.solved: dict[Symbol, Expr] = {}  # by its equations
         for expression, signs in self.brackets:
             if signs == NIL and (found := self._solution(self.reduced(expression))):
-                self.solved = {symbol: substituted(value, found) for symbol, value in self.solved.items()} | found
+                self.solved = {symbol: with_symbols_set(value, found) for symbol, value in self.solved.items()} | found
         self._possible.clear()
 
     def on(self, axes: Axes) -> "Region":
@@ -196,7 +196,7 @@ class Region(Signed):
         if expression.is_Rational:
             return expression
         if self.solved and not symbols_of(expression).isdisjoint(self.solved):
-            expression = substituted(expression, self.solved)
+            expression = with_symbols_set(expression, self.solved)
         return expression.replace(sympy.floor, self.floor) if has_floor(expression) else expression
 
     def floor(self, expression: Expr) -> Expr:
@@ -266,7 +266,7 @@ class Region(Signed):
         if not (symbols := symbols_of(expression)):
             return frozenset([_sign_of(expression)])
         if symbols <= (near := dict(self.axes.near)).keys() and not has_floor(expression):
-            there = substituted(expression, near)
+            there = with_symbols_set(expression, near)
             if Region(Axes()).defines(there) and (sign := _sign_of(there)):
                 return frozenset([sign])
         if len(found := self._by_form(expression)) == 1:
@@ -278,7 +278,7 @@ class Region(Signed):
         if not (canonical.is_Add or canonical.is_Symbol or isinstance(canonical, sympy.floor)):
             return found
         known = [each for term in Add.make_args(canonical) for each in self._known_of(term.as_coeff_Mul()[1])]
-        return found & scaled(linear_signs(canonical, [*self._in_force, *known], self.is_whole), sign)
+        return found & scaled(signs_if_linear(canonical, [*self._in_force, *known], self.is_whole), sign)
 
     def _known_of(self, unknown: Expr) -> list[Bracket]:
         """Bounds on a term of a sum that follow from the signs of its parts."""

@@ -7,7 +7,7 @@ from itertools import islice
 from sympy import Expr, Rational, S, Symbol
 
 from symprob.maths.calculus.cells import Segment, segments
-from symprob.maths.calculus.forms import INFINITE, NoRule, has_floor, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, has_floor, with_symbols_set
 from symprob.maths.calculus.regions import Axes, Region
 from symprob.maths.calculus.signs import Bracket
 from symprob.maths.numbers import floor, order
@@ -27,9 +27,11 @@ def points_of(region: Region, symbols: Sequence[Symbol]) -> Iterator[dict[Symbol
     ground = Region(Axes(whole=region.axes.whole))
     brackets = [Bracket(region.reduced(each), signs) for each, signs in region.brackets]
     for values in filter(None, islice(_tries(free, brackets, ground, {S.One: S.One}), _MOST_TRIES)):
-        values = {symbol: substituted(region.solved.get(symbol, symbol), values) for symbol in every}
+        values = {symbol: with_symbols_set(region.solved.get(symbol, symbol), values) for symbol in every}
         are_whole = all(value.is_Integer for symbol, value in values.items() if symbol in region.axes.whole)
-        if are_whole and ground.meets(Bracket(substituted(each, values), signs) for each, signs in region.brackets):
+        if are_whole and ground.meets(
+            Bracket(with_symbols_set(each, values), signs) for each, signs in region.brackets
+        ):
             yield values
 
 
@@ -52,7 +54,7 @@ def _tries(
         values += (end for each in own for end in _ends(x, each, ground))
     yield None
     for value in sorted(dict.fromkeys(values), key=lambda each: each in chosen.values()):
-        left = [Bracket(substituted(each, {x: value}), signs) for each, signs in brackets]
+        left = [Bracket(with_symbols_set(each, {x: value}), signs) for each, signs in brackets]
         if ground.meets(each for each in left if not each.expression.free_symbols):
             yield from _tries(
                 symbols[1:], [each for each in left if each.expression.free_symbols], ground, chosen | {x: value}

@@ -15,13 +15,14 @@ from sympy import Add, Expr, Integer, S, Symbol
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.ball_functions import NAN, BallCompiler, real_part
-from symprob.maths.balls import ends_of
+from symprob.maths.balls import ball_ends
 from symprob.maths.calculus.asymptotics import Beside, limit
 from symprob.maths.calculus.cells import Segment
 from symprob.maths.calculus.factoring import factored
 from symprob.maths.calculus.forms import (
     INFINITE,
     NoRule,
+    brief_text,
     by_kernel,
     coefficients,
     derivative,
@@ -29,8 +30,7 @@ from symprob.maths.calculus.forms import (
     is_natural,
     linear,
     multiplied_out,
-    shown,
-    substituted,
+    with_symbols_set,
 )
 from symprob.maths.calculus.integrals import Leeway
 from symprob.maths.calculus.iterated import Patch, is_special, value_beside
@@ -102,7 +102,7 @@ def limit_of_patches(patches: Sequence[Patch], n: Symbol, outer: Region) -> Expr
 
 
 def _along_floors(expression: Expr, n: Symbol, period: int, residue: int, outer: Region) -> Expr:
-    return Region(outer.axes.adding(n, is_whole=True)).reduced(substituted(expression, {n: period * n + residue}))
+    return Region(outer.axes.adding(n, is_whole=True)).reduced(with_symbols_set(expression, {n: period * n + residue}))
 
 
 def _region_along(region: Region, n: Symbol, period: int, residue: int, outer: Region) -> Region:
@@ -132,7 +132,7 @@ def _with_whole_series(formula: Expr, n: Symbol, outer: Region) -> Expr:
         has_a_sign = not is_special(whole) or outer.has(slope, NONZERO)
         if not any(map(is_special, (slope, rest))) and whole is not S.NaN and has_a_sign:
             return outer.sign(slope) * whole if is_special(whole) else slope * whole + rest
-    raise NoRule(f"no rule finds the limit of {shown(formula)}")
+    raise NoRule(f"no rule finds the limit of {brief_text(formula)}")
 
 
 class Progression(NamedTuple):
@@ -250,7 +250,7 @@ class _Runs(NamedTuple):
 
     def by_slope(self, function: Expr, segment: Segment) -> Iterator[_Run]:
         n, (low, high) = self.n, segment
-        slope = derivative(function, n) if self.is_smooth else substituted(function, {n: n + 1}) - function
+        slope = derivative(function, n) if self.is_smooth else with_symbols_set(function, {n: n + 1}) - function
         slope = multiplied_out(slope) if slope.is_polynomial(n) else slope
         for run, direction in self.of(slope, Segment(low, high - 1)):
             yield from self._monotone(function, run, direction)
@@ -295,10 +295,10 @@ class _Runs(NamedTuple):
             if ball > 0 or ball < 0:
                 return 1 if ball > 0 else -1
         if abs(k) > _LARGEST_EXACT and not expression.is_rational_function(self.n):
-            raise NoRule(f"no rule tells the sign of {shown(expression)} at {k}")
+            raise NoRule(f"no rule tells the sign of {brief_text(expression)} at {k}")
         if expression.has(sympy.Sum):
             raise unsolved(expression)
-        return Region(Axes()).sign(substituted(expression, {self.n: k}))
+        return Region(Axes()).sign(with_symbols_set(expression, {self.n: k}))
 
 
 def _between_roots(of: Sequence[Expr], segment: Segment) -> Iterator[Segment]:
@@ -306,7 +306,7 @@ def _between_roots(of: Sequence[Expr], segment: Segment) -> Iterator[Segment]:
     budget.spend(Price.ROOT_EXPRESSION * len(of) ** 2)
     roots = fmpq_poly([fmpq(int(each.p), int(each.q)) for each in of]).complex_roots()
     low, high = segment
-    for first, last in sorted(filter(None, (ends_of(root.real) for root, _ in roots if root.imag.contains(0)))):
+    for first, last in sorted(filter(None, (ball_ends(root.real) for root, _ in roots if root.imag.contains(0)))):
         if last - first > _MOST_POINTS:
             raise NoRule("a root of a polynomial is too large to find")
         for k in (k for k in map(Integer, range(math.floor(first), math.ceil(last) + 1)) if low <= k <= high):

@@ -17,6 +17,7 @@ from symprob.maths.calculus.factoring import factored
 from symprob.maths.calculus.forms import (
     INFINITE,
     NoRule,
+    brief_text,
     by_kernel,
     coefficients,
     is_broken,
@@ -24,8 +25,7 @@ from symprob.maths.calculus.forms import (
     multiplied_out,
     polynomial,
     powers_of,
-    shown,
-    substituted,
+    with_symbols_set,
 )
 from symprob.maths.calculus.integrals import Leeway, extended_sum, with_a_dummy
 from symprob.maths.calculus.powers import opened
@@ -46,7 +46,7 @@ def series(summand: Expr, n: Symbol, segment: Segment, outer: Region, leeway: Le
     low, high = segment
     if low in INFINITE:
         last = S.NegativeOne if high in INFINITE else high
-        halves = [(substituted(summand, {n: -n}), -last), *([(summand, S.Zero)] if high in INFINITE else [])]
+        halves = [(with_symbols_set(summand, {n: -n}), -last), *([(summand, S.Zero)] if high in INFINITE else [])]
         return extended_sum([series(each, n, Segment(first, S.Infinity), outer, leeway) for each, first in halves])
     if (count := _count(segment)) is not None and count <= _FEW_TERMS:
         return _term_by_term(summand, n, low, count)
@@ -64,7 +64,7 @@ def series(summand: Expr, n: Symbol, segment: Segment, outer: Region, leeway: Le
         return Add(*[_closed_form(term, segment, outer, leeway) for term in terms])
     if count is not None and count <= _MOST_TERMS:
         return _term_by_term(summand, n, low, count)
-    obstacle = NoRule(f"no rule sums {shown(summand)}")
+    obstacle = NoRule(f"no rule sums {brief_text(summand)}")
     try:
         if high in INFINITE and not leeway.converges and (value := _if_it_diverges(summand, n, outer)) is not None:
             return value
@@ -87,7 +87,7 @@ def _term_by_term(summand: Expr, n: Symbol, first: Expr, count: int) -> Expr:
         budget.check_timeout()
         terms.append(summand.xreplace({n: first + step}))
     if is_broken(total := Add(*terms)):
-        raise NoRule(f"a term of {shown(summand)} has no value")
+        raise NoRule(f"a term of {brief_text(summand)} has no value")
     return total
 
 
@@ -102,7 +102,7 @@ def _if_it_diverges(summand: Expr, n: Symbol, outer: Region) -> Expr | None:
     for parity in (0, 1):
         changes = {}
         for power in alternating:
-            exponent = multiplied_out(substituted(power.exp, {n: 2 * n + parity}))
+            exponent = multiplied_out(with_symbols_set(power.exp, {n: 2 * n + parity}))
             if not (odd := exponent - 2 * outer.floor(exponent / 2)).is_Integer:
                 raise NoRule("a power's sign alternates")
             changes[power] = (-1) ** odd * (-power.base) ** power.exp
@@ -255,7 +255,7 @@ def _with_poles(of: list[Expr], term: Summand, segment: Segment, outer: Region) 
     whole, simple = S.Zero, dict[tuple[Expr, int], Expr]()
     for kernel, factor in by_kernel(partial_fractions(of, divisors, n), n).items():
         base, power = (n, S.Zero) if kernel == 1 else kernel.as_base_exp()
-        for extra, weight in enumerate(coefficients(substituted(factor, {n: 2 * n - base}), n) or ()):
+        for extra, weight in enumerate(coefficients(with_symbols_set(factor, {n: 2 * n - base}), n) or ()):
             if extra + power >= 0:
                 whole += weight * base ** (extra + power)
             elif weight != 0:
@@ -344,7 +344,7 @@ def _with_gammas(term: Summand, segment: Segment, outer: Region, may_stay: bool 
 def _telescoped(term: Summand, a: Expr, b: Expr, segment: Segment, outer: Region) -> Expr:
     """Σ P(n) Γ(n + a)/Γ(n + b), since Γ(n + c)/Γ(n + b) is the difference of Γ(n + c)/((c - b + 1) Γ(n + b - 1))."""
     n, total = term.n, S.Zero
-    mirrored = coefficients(substituted(term.factor, {n: -a - n}), n) or []
+    mirrored = coefficients(with_symbols_set(term.factor, {n: -a - n}), n) or []
     for j, weight in enumerate(differences(mirrored, S.Zero)):  # of (n + a) (n + a + 1) … in j factors
         if not outer.has(divisor := a + j - b + 1, NONZERO):
             raise NoRule("it is a harmonic sum")
@@ -402,6 +402,6 @@ def _every_other_term(term: Summand, segment: Segment, outer: Region) -> Expr:
     if not outer.has(term.ratio, POSITIVE):
         raise NoRule("it is not a known series")
     root, halved = opened(sympy.sqrt(term.ratio), outer), {n: n / 2}
-    gammas = {multiplied_out(substituted(argument, halved)): power for argument, power in term.gammas.items()}
-    halves = (Summand(n, substituted(term.factor, halved) / 2, side * root, {}, gammas) for side in (1, -1))
+    gammas = {multiplied_out(with_symbols_set(argument, halved)): power for argument, power in term.gammas.items()}
+    halves = (Summand(n, with_symbols_set(term.factor, halved) / 2, side * root, {}, gammas) for side in (1, -1))
     return Add(*[_with_gammas(half, Segment(2 * low, 2 * high), outer, slack=1) for half in halves])

@@ -33,7 +33,7 @@ def are_equal(a: Expr, b: Expr, outer: Region) -> bool:
     return is_zero_on(outer, a - b) or outer.has(a - b, NIL)
 
 
-def shortened(formula: Expr, region: Region) -> Expr:
+def short_form(formula: Expr, region: Region) -> Expr:
     """An equal formula on the region, which is a plain fraction if all else cancels."""
     if formula.is_Atom or is_special(formula):
         return formula
@@ -92,10 +92,10 @@ def _inside_out(formula: Expr, region: Region) -> Expr:
         return formula
     if isinstance(formula, sympy.Sum | sympy.Integral):
         axes = region.axes.adding(formula.variables[0], is_whole=isinstance(formula, sympy.Sum))
-        scale, body = shortened(formula.function, Region(axes)).as_independent(*formula.variables, as_Add=False)
+        scale, body = short_form(formula.function, Region(axes)).as_independent(*formula.variables, as_Add=False)
         return scale * formula.func(body, *formula.limits)
     if isinstance(formula, Phi) and region.surely(formula.args[0], NEGATIVE):
-        return 1 - Phi(shortened(-formula.args[0], region))
+        return 1 - Phi(short_form(-formula.args[0], region))
     if (
         isinstance(formula, sympy.log)
         and formula.args[0].is_Rational
@@ -104,7 +104,7 @@ def _inside_out(formula: Expr, region: Region) -> Expr:
     ):
         return power[1] * sympy.log(power[0])
     if formula.is_Function and not isinstance(formula, sympy.exp | sympy.floor | sympy.polygamma):
-        return formula.func(*[shortened(each, region) for each in formula.args])
+        return formula.func(*[short_form(each, region) for each in formula.args])
     return formula.func(*[_inside_out(each, region) for each in formula.args]) if not formula.is_Function else formula
 
 

@@ -16,6 +16,7 @@ from symprob.maths import numbers
 from symprob.maths.calculus.factoring import factored
 from symprob.maths.calculus.forms import (
     NoRule,
+    brief_text,
     by_kernel,
     coefficients,
     fresh,
@@ -23,8 +24,7 @@ from symprob.maths.calculus.forms import (
     multiplied_out,
     nth_root,
     powers_of,
-    shown,
-    substituted,
+    with_symbols_set,
 )
 from symprob.maths.rings import IN_A_ROOT
 from symprob.maths.special import Phi, Phi_inv
@@ -207,7 +207,7 @@ def _partial_sum_compared(series: sympy.Sum, level: Expr, within: Signed) -> lis
         return None
     total = S.Zero
     for place in range(first, first + _MOST_TERMS):
-        total += substituted(term, {index: S(place)})
+        total += with_symbols_set(term, {index: S(place)})
         if (sign := within.sign(total - level)) >= 0:
             return [last - place + S.Half * sign]
     return None
@@ -351,9 +351,11 @@ def _by_logs(expression: Expr, symbols: Collection[Symbol], within: Signed) -> l
         return [(a + b, 1)]
     logs = [exponent * sympy.log(base) for base, exponent in powers_of(first / second).items()]
     total = multiplied_out(Add(*logs, sympy.log(-a / b)))
-    is_simpler = total.is_polynomial(x) or not substituted(total, {sympy.log(x): fresh("u#kernel", total)}).has_free(x)
+    is_simpler = total.is_polynomial(x) or not with_symbols_set(
+        total, {sympy.log(x): fresh("u#kernel", total)}
+    ).has_free(x)
     return [(a, 1), (total, 1)] if is_simpler else None
 
 
 def unsolved(expression: Expr) -> NoRule:
-    return NoRule(f"no rule finds where {shown(expression)} is 0")
+    return NoRule(f"no rule finds where {brief_text(expression)} is 0")

@@ -6,7 +6,7 @@ from functools import partial
 from symprob import budget, limits
 from symprob.budget import Price
 from symprob.maths.bignum import LONG_BITS
-from symprob.maths.factors.factor import Factor, Key, at_once, in_one_call, multiplied
+from symprob.maths.factors.factor import Factor, Key, in_one_call, in_one_call_if_small, multiplied
 from symprob.progress import Meter
 
 _FEW_FACTORS = 8
@@ -22,7 +22,9 @@ def summed_product(bucket: Sequence[Factor], variable: Key) -> Factor:
         return bucket[0].sum_out(variable)
     if len(bucket) > _FEW_FACTORS:
         bucket = _one_for_each_scope(bucket)
-    if 2 < len(bucket) <= _FEW_FACTORS and (small := at_once(bucket, (variable,), _FEW_PRODUCTS // (len(bucket) - 2))):
+    if 2 < len(bucket) <= _FEW_FACTORS and (
+        small := in_one_call_if_small(bucket, (variable,), _FEW_PRODUCTS // (len(bucket) - 2))
+    ):
         return small
     return _by_pairs(list(bucket), variable)
 

@@ -180,7 +180,9 @@ class Factor:
 
     def contract(self, other: Factor, summed: Collection[Key]) -> Factor:
         """The product with the shared variables `summed` summed out, without building the product."""
-        return at_once((self, other), summed, _PRODUCTS_WORTH_CONVERTING) or self._by_matrices(other, summed)
+        return in_one_call_if_small((self, other), summed, _PRODUCTS_WORTH_CONVERTING) or self._by_matrices(
+            other, summed
+        )
 
     def _by_matrices(self, other: Factor, summed: Collection[Key]) -> Factor:
         both: list[Key] = []
@@ -210,7 +212,7 @@ class Factor:
         return Factor(self.variables, _view(self.cells, [block[key] for key in self.variables]), self.denominator)
 
 
-def at_once(factors: Sequence[Factor], summed: Collection[Key], most: int) -> Factor | None:
+def in_one_call_if_small(factors: Sequence[Factor], summed: Collection[Key], most: int) -> Factor | None:
     """`in_one_call`, or None if the product has over `most` cells, or long numbers."""
     labels: dict[Key, int] = {}
     cells = 1

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from symprob import budget
 from symprob.budget import Price
 from symprob.maths.arrays import np
-from symprob.maths.bignum import Integer, words_in
+from symprob.maths.bignum import Integer, machine_words
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -93,7 +93,7 @@ class Basis:
 
     def spend_on(self, products: int) -> None:
         """Count an array operation on numbers that are about as long as the determinant."""
-        budget.spend(Price.ARRAY_OPERATION + products * (Price.ENTRY + Price.WORD * words_in(self.scale)))
+        budget.spend(Price.ARRAY_OPERATION + products * (Price.ENTRY + Price.WORD * machine_words(self.scale)))
 
     def aim(self, form: Vector) -> None:
         costs = form[self.columns]

@@ -8,7 +8,7 @@ from symprob.maths import algebraic
 from symprob.maths.algebraic import Real, RealPoint, Root
 from symprob.maths.bignum import Rational
 from symprob.maths.conditions import Condition, End, Interval, signs
-from symprob.maths.nra.systems import from_point, holds
+from symprob.maths.nra.systems import from_point, holds_at
 from symprob.maths.polynomial import Polynomial, Ratio, derivative, monic
 
 
@@ -92,7 +92,7 @@ def solve(condition: Condition, unknown: int) -> RealPoint | None:
     points = cuts(each.polynomial for each in signs(condition))
     inner = sorted((algebraic.between(*gap) for gap in gaps(points)), key=lambda each: each.denominator)
     candidates = [*inner, *sorted(points, key=lambda each: isinstance(each, Root))]
-    return next(({unknown: each} for each in candidates if holds(condition, {unknown: each})), None)
+    return next(({unknown: each} for each in candidates if holds_at(condition, {unknown: each})), None)
 
 
 def image(condition: Condition, ratio: Ratio, unknown: int) -> list[RealInterval]:
@@ -105,11 +105,11 @@ def image(condition: Condition, ratio: Ratio, unknown: int) -> list[RealInterval
     points = cuts([slope, bottom, *(each.polynomial for each in signs(condition))])
     spans = []
     for values in ({unknown: point} for point in points):
-        if holds(condition, values):
+        if holds_at(condition, values):
             value = algebraic.ratio_at(top, bottom, values)
             spans.append(RealInterval(value, value, values, values))
     for gap in gaps(points):
-        if holds(condition, inside := {unknown: algebraic.between(*gap)}):
+        if holds_at(condition, inside := {unknown: algebraic.between(*gap)}):
             left, right = (_limit(ratio, unknown, end) for end in gap)
             is_rising = algebraic.sign_at(slope, inside) > 0
             spans.append(RealInterval(left, right) if is_rising else RealInterval(right, left))

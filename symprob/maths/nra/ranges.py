@@ -15,7 +15,17 @@ from symprob import budget
 from symprob.budget import Price, Turn, Undecided
 from symprob.maths import algebraic
 from symprob.maths.algebraic import RationalPoint, Real, RealPoint, Root, rational
-from symprob.maths.conditions import ALWAYS, NEVER, Condition, Sign, every, has_sign, negated, signs, unknowns_of
+from symprob.maths.conditions import (
+    ALWAYS,
+    NEVER,
+    Condition,
+    Sign,
+    every,
+    has_sign,
+    negated_condition,
+    signs,
+    unknowns_of,
+)
 from symprob.maths.lp import linear
 from symprob.maths.nra import intervals
 from symprob.maths.nra.intervals import RealInterval
@@ -30,8 +40,8 @@ from symprob.maths.nra.presolve import (
     straightened,
     with_one_linear_term,
 )
-from symprob.maths.nra.sat import attaining, busiest, inside, pruned, solve, spare
-from symprob.maths.nra.systems import RatioProblem, components, holds, linear_point, linear_signs
+from symprob.maths.nra.sat import attaining, busiest, point_between, pruned, solve, spare
+from symprob.maths.nra.systems import RatioProblem, holds_at, linear_point, linear_signs, unlinked_groups
 from symprob.maths.polynomial import (
     ONE,
     Polynomial,
@@ -73,7 +83,7 @@ def image(problem: RatioProblem) -> list[RealInterval]:
 
 def _split(problem: RatioProblem) -> tuple[Condition, Condition]:
     asked = problem.asked
-    groups = [every(piece) for piece in components(problem.parts)]
+    groups = [every(piece) for piece in unlinked_groups(problem.parts)]
     related = [each for each in groups if unknowns_of(each) & asked]
     return every(related), every(each for each in groups if each not in related)
 
@@ -166,7 +176,7 @@ def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
     if inner is None or not problem.asked.union(*(each.unknowns for each in polynomials)) <= inner.keys():
         return None
     corners = [_corners(blocks[place]) for place in chosen]
-    if not all(corners) or not holds(problem.condition, inner):
+    if not all(corners) or not holds_at(problem.condition, inner):
         return None
     if at(problem.ratio[1], inner).constant < 0:
         polynomials[:2] = (-each for each in problem.ratio)
@@ -180,7 +190,7 @@ def image_by_vertices(problem: RatioProblem) -> list[RealInterval] | None:
 
 
 def _blocks(rows: list[Sign]) -> list[list[Sign]]:
-    return [RatioProblem(every(piece)).signs for piece in components(rows)]
+    return [RatioProblem(every(piece)).signs for piece in unlinked_groups(rows)]
 
 
 def _to_enumerate(blocks: list[list[Sign]], polynomials: list[Polynomial]) -> list[int] | None:
@@ -214,7 +224,7 @@ def _corners(block: list[Sign]) -> list[RationalPoint]:
         solved = presolved(RatioProblem(every(Sign(each.polynomial, "=") for each in tight)))
         if solved.condition == ALWAYS and len(solved.steps) == len(unknowns):
             values = {unknown: rational(each) for unknown, each in solved.restored({}).items()}
-            if holds(every(block), values):
+            if holds_at(every(block), values):
                 found[tuple(values[unknown] for unknown in unknowns)] = values
     return list(found.values())
 
@@ -283,7 +293,7 @@ def _with_true_ends(problem: RatioProblem, span: RealInterval) -> RealInterval:
     def point(value: Real | None, values: RealPoint | None) -> RealPoint | None:
         if value is None:
             return None
-        return values if values is not None and holds(problem.condition, values) else attaining(problem, value)
+        return values if values is not None and holds_at(problem.condition, values) else attaining(problem, value)
 
     return RealInterval(span.low, span.high, point(span.low, span.at_low), point(span.high, span.at_high))
 
@@ -343,7 +353,7 @@ def image_by_projection(problem: RatioProblem) -> list[RealInterval]:
 
 def _is_clear(problem: RatioProblem, point: Real) -> bool:
     """Rule out an irrational value by a rational interval around it, which is far cheaper."""
-    return isinstance(point, Root) and inside(problem, RealInterval(point.low, point.high), (True, True)) is None
+    return isinstance(point, Root) and point_between(problem, RealInterval(point.low, point.high), (True, True)) is None
 
 
 class _Search:
@@ -367,7 +377,7 @@ class _Search:
         self.taken = [intervals.convex_hull(spans)] if self.is_connected else intervals.union(spans)
 
     def probe(self, span: RealInterval) -> None:
-        values = inside(self.problem, span, (span.at_low is not None, span.at_high is not None))
+        values = point_between(self.problem, span, (span.at_low is not None, span.at_high is not None))
         if values is None:
             self.empty.append(span)
         else:
@@ -400,7 +410,7 @@ class _Search:
         """Probe the part of a gap that is far from the values taken. A bound is most often a plain number."""
         middle = algebraic.between(gap.low, gap.high)
         if turn % 2 and gap.low is not None and gap.high is not None:
-            low, high = algebraic.bounds(gap.low)[1], algebraic.bounds(gap.high)[0]
+            low, high = algebraic.rational_bounds(gap.low)[1], algebraic.rational_bounds(gap.high)[0]
             middle = algebraic.between((2 * low + high) / 3, (low + 2 * high) / 3)
         if any(gap.low is not None and span.high == gap.low for span in self.taken):
             self.probe(RealInterval(middle, gap.high, {}, gap.at_high))
@@ -411,8 +421,8 @@ class _Search:
         """Try to prove that every value inside the gap is taken."""
         from symprob.maths.nra import smt
 
-        low = None if gap.low is None else algebraic.bounds(gap.low)[0]
-        high = None if gap.high is None else algebraic.bounds(gap.high)[1]
+        low = None if gap.low is None else algebraic.rational_bounds(gap.low)[0]
+        high = None if gap.high is None else algebraic.rational_bounds(gap.high)[1]
         level = spare(self.problem)
         x, (top, bottom) = Polynomial.unknown(level), self.problem.ratio
         where = every(has_sign((x - end) * side, ">") for end, side in [(low, 1), (high, -1)] if end is not None)
@@ -470,5 +480,5 @@ def _is_connected(problem: RatioProblem) -> bool:
     interior = [Sign(each.polynomial, ">") for each in rows]
     with budget.attempt(Turn.CONNECTEDNESS):
         others = every(each for each in problem.parts if each not in rows)
-        return linear_point(interior) is not None and solve(every([*interior, negated(others)])) is None
+        return linear_point(interior) is not None and solve(every([*interior, negated_condition(others)])) is None
     return False

@@ -10,12 +10,23 @@ from symprob.budget import Price, Turn
 from symprob.maths import algebraic
 from symprob.maths.algebraic import RationalPoint, Real, RealPoint, Root
 from symprob.maths.bignum import Rational, lcm
-from symprob.maths.conditions import NEVER, Condition, Link, Sign, every, has_sign, negated, signs, some, unknowns_of
+from symprob.maths.conditions import (
+    NEVER,
+    Condition,
+    Link,
+    Sign,
+    every,
+    has_sign,
+    negated_condition,
+    signs,
+    some,
+    unknowns_of,
+)
 from symprob.maths.lp import linear
 from symprob.maths.nra import intervals
 from symprob.maths.nra.intervals import RealInterval
 from symprob.maths.nra.presolve import equations, flattened, pivot_cases, presolved, projected, simplified, straightened
-from symprob.maths.nra.systems import RatioProblem, components, holds, is_linear, linear_point, linear_signs
+from symprob.maths.nra.systems import RatioProblem, holds_at, is_linear, linear_point, linear_signs, unlinked_groups
 from symprob.maths.polynomial import ONE, Polynomial, at, nonlinear_unknowns
 
 _GRIDS = (4, 4, 8, 8, 10, 20, 20, 40, 40, 100, 100, 1000, 1000)
@@ -42,7 +53,7 @@ def _solve(problem: RatioProblem) -> RealPoint | None:
     if problem.condition == NEVER:
         return None
     values: dict[int, Real] = {}
-    for piece in sorted(components(problem.parts), key=len):
+    for piece in sorted(unlinked_groups(problem.parts), key=len):
         if (found := _solve_piece(every(piece))) is None:
             return None
         values.update(found)
@@ -128,7 +139,7 @@ def _walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
     Finding no point proves nothing.
     """
     values = {unknown: start.get(unknown, Rational(0)) for unknown in sorted(unknowns_of(condition))}
-    if holds(condition, values):
+    if holds_at(condition, values):
         return values
     if len(values) > _MOST_UNKNOWNS_TO_WALK:
         return None
@@ -138,7 +149,7 @@ def _walk(condition: Condition, start: RationalPoint) -> RationalPoint | None:
     slopes = {u: [(i, s) for i, row in enumerate(rows) if (s := row.polynomial.terms.get(((u, 1),)))] for u in values}
     random = Random(0)
     for grid in _GRIDS:
-        if holds(condition, values):
+        if holds_at(condition, values):
             return values
         for unknown, old in values.items():
             budget.spend(Price.SIGN * len(slopes[unknown]))
@@ -203,13 +214,13 @@ def solve_plainly(condition: Condition) -> RealPoint | None:
         return None
     with budget.attempt(Turn.PLAINER_POINT):
         for asked in [wishes, *([each] for each in wishes)]:
-            if not holds(every(asked), best):
-                found = solve(every([condition, *(each for each in wishes if holds(each, best)), *asked]))
+            if not holds_at(every(asked), best):
+                found = solve(every([condition, *(each for each in wishes if holds_at(each, best)), *asked]))
                 if found is not None and (_denominator(found) < math.inf or _denominator(best) == math.inf):
                     best = found
     if _denominator(best) > _PLAIN_ENOUGH:
         with budget.attempt(Turn.PLAINER_POINT):
-            problem = RatioProblem(every([condition, *(each for each in wishes if holds(each, best))]))
+            problem = RatioProblem(every([condition, *(each for each in wishes if holds_at(each, best))]))
             problem = straightened(presolved(problem))
             for seed in range(_PLAIN_DIVES):
                 best = min(best, _dive(problem, seed, plain=True) or best, key=_denominator)
@@ -229,7 +240,7 @@ def pruned(problem: RatioProblem) -> RatioProblem:
             rest = [each for each in kept if each != part]
             simpler = [each for each in rest if each.link != "=" and _size(each)[0] <= _size(part)[0]]
             with budget.attempt(Turn.PRUNING_ONE):
-                if part.link != "=" and solve(every([*simpler, negated(part)])) is None:
+                if part.link != "=" and solve(every([*simpler, negated_condition(part)])) is None:
                     kept = rest
     return replace(problem, condition=every(kept))
 
@@ -267,7 +278,7 @@ def attaining(problem: RatioProblem, value: Real) -> RealPoint | None:
     return _own(problem, every([pin, has_sign(top - level * bottom, "=")]))
 
 
-def inside(problem: RatioProblem, span: RealInterval, closed: tuple[bool, bool]) -> RealPoint | None:
+def point_between(problem: RatioProblem, span: RealInterval, closed: tuple[bool, bool]) -> RealPoint | None:
     """A point where the ratio is between the ends of `span`, or at one that is `closed`."""
     top, bottom = problem.ratio
     pins: list[Condition] = []

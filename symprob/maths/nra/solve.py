@@ -16,7 +16,7 @@ from symprob.maths.lp import linear
 from symprob.maths.nra import ranges
 from symprob.maths.nra.presolve import equations, flattened, is_large_and_linear, pivot_cases, straightened
 from symprob.maths.nra.sat import solve, solve_plainly
-from symprob.maths.nra.systems import RatioProblem, holds, is_linear, linear_point, linear_signs, mapped
+from symprob.maths.nra.systems import RatioProblem, holds_at, is_linear, linear_point, linear_signs, mapped
 from symprob.maths.nra.z3_contexts import sharing_contexts
 from symprob.maths.numbers import to_sympy
 from symprob.maths.polynomial import ONE, ZERO, Polynomial, Ratio, at, coefficients, degree_in, with_ratio_for
@@ -86,7 +86,7 @@ def _normal(condition: Condition) -> Condition:
 
 def _checked(condition: Condition, values: RealPoint, unknowns: set[int]) -> RealPoint:
     values = {unknown: values.get(unknown, Rational(0)) for unknown in sorted(unknowns)}
-    if not holds(condition, values):
+    if not holds_at(condition, values):
         raise Undecided("the solver's point failed its check")
     return values
 

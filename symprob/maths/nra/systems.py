@@ -140,10 +140,10 @@ def mapped(condition: Condition, change: Callable[[Sign], Condition]) -> Conditi
     return (every if isinstance(condition, All) else some)(mapped(part, change) for part in condition.parts)
 
 
-def holds(condition: Condition, values: RealPoint) -> bool:
+def holds_at(condition: Condition, values: RealPoint) -> bool:
     if isinstance(condition, Sign):
         return algebraic.sign_at(condition.polynomial, values) in SIGNS[condition.link]
-    return (all if isinstance(condition, All) else any)(holds(part, values) for part in condition.parts)
+    return (all if isinstance(condition, All) else any)(holds_at(part, values) for part in condition.parts)
 
 
 def linear_signs(condition: Condition) -> list[Sign]:
@@ -170,7 +170,7 @@ def linear_point(rows: Sequence[Sign], plain: bool = False) -> RationalPoint | N
     return values | {u: Rational(0) for each in rows for u in each.polynomial.unknowns if u not in values}
 
 
-def components(parts: Iterable[Condition]) -> list[list[Condition]]:
+def unlinked_groups(parts: Iterable[Condition]) -> list[list[Condition]]:
     """The parts in groups that share no unknown."""
     listed, joined = [(part, sorted(unknowns_of(part))) for part in parts], Groups[int]()
     for _, unknowns in listed:

@@ -42,7 +42,7 @@ class Canvas:
         self._parts.append(_element("text", inside, x=x, y=y + _FONT * 0.35, text_anchor=anchor, fill=INK, **more))
 
     def line(self, points: Sequence[Point], stroke: str = INK, **more: str | float) -> None:
-        self.add("polyline", "", points=points_text(points), fill="none", stroke=stroke, **more)
+        self.add("polyline", "", points=svg_points(points), fill="none", stroke=stroke, **more)
 
     def svg(self, width: float, height: float, title: str) -> str:
         """What was drawn from (0, 0) to this corner, with a margin."""
@@ -70,7 +70,7 @@ def _short(number: float) -> str:
     return f"{number:.2f}".rstrip("0").rstrip(".")
 
 
-def points_text(points: Sequence[Point]) -> str:
+def svg_points(points: Sequence[Point]) -> str:
     """The points as SVG lists them: `1,2 3.5,4`."""
     return " ".join(f"{_short(x)},{_short(y)}" for x, y in points)
 

@@ -15,7 +15,7 @@ from symprob.model.functions import UNDEFINED
 from symprob.model.terms import TRUE, Prob, RandomVar, Term, Terms, all_of, free_symbols, mentioned, taking, walk
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, label
-from symprob.render.decimals import estimate
+from symprob.render.decimals import nearby_fraction
 from symprob.render.svg.canvas import BLUE, INK, Canvas, Point, clipped, measure, number_label
 from symprob.render.svg.plane import Plane, axis_round
 from symprob.results import Table
@@ -39,7 +39,7 @@ def bars_svg(table: Table, query: Query) -> str | None:
     if not isinstance(query, Prob) or not 2 <= len(table.rows) <= _MOST_ROWS:
         return None
     numbers = [row.exact for row in table.rows if row.exact is not None]
-    sizes = [size for number in numbers if (size := estimate(number, _DIGITS)) is not None]
+    sizes = [size for number in numbers if (size := nearby_fraction(number, _DIGITS)) is not None]
     if len(sizes) < len(table.rows) or not max(sizes):
         return None
     heading, most = ", ".join(map(clipped, table.variables)), max(sizes)

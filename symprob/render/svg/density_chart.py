@@ -15,7 +15,7 @@ from symprob.render.svg.canvas import BLUE, INK, ORANGE, Look, Point, clipped, m
 from symprob.render.svg.plane import ASKED, GIVEN, Plane, axis_between, axis_round
 from symprob.render.svg.profiles import DistributionProfile, Formulas, Masses, Window
 from symprob.render.svg.sampling import CurvePiece, Undrawable, area_under, float_of, heights, jumps
-from symprob.render.svg.subjects import Topic, event_text, given_text, indicator, spelled_out
+from symprob.render.svg.subjects import Topic, event_text, given_text, indicator, with_events_defined
 
 MARK: Look = {"stroke": ORANGE, "stroke_width": 2}
 OTHER_BAR: Look = {"fill": INK, "fill_opacity": 0.1, "stroke": INK, "stroke_opacity": 0.35}
@@ -64,7 +64,7 @@ class DensityChart:
 
     def __init__(self, formulas: Formulas, topic: Topic) -> None:
         self.topic, self.profile = topic, DistributionProfile(formulas, topic.term, topic.given)
-        events = (topic.event or FALSE, spelled_out(formulas.model, topic.condition))
+        events = (topic.event or FALSE, with_events_defined(formulas.model, topic.condition))
         self._event, self._condition = (indicator(each, {topic.term: Symbol("x")}, formulas.exact) for each in events)
         self.name = clipped(text_of(topic.term), 40)
 

@@ -10,8 +10,8 @@ from symprob.model.facts import FactBase
 from symprob.model.terms import Moment, Prob, RandomVar, conjuncts, mentioned, observed, walk
 from symprob.model.variables import MESSAGE_MARK
 from symprob.render.screen import visible
-from symprob.render.svg.canvas import BLUE, INK, ORANGE, Canvas, Look, Point, clipped, measure, points_text
-from symprob.render.svg.graph_layout import NODE_HEIGHT, Layers, Placed, layered, placed
+from symprob.render.svg.canvas import BLUE, INK, ORANGE, Canvas, Look, Point, clipped, measure, svg_points
+from symprob.render.svg.graph_layout import NODE_HEIGHT, Layers, Placed, layered, placed_slots
 
 _PADDING = 9
 _ARROW = 8
@@ -109,7 +109,7 @@ def network_svg(diagram: Diagram, title: str) -> str:
         return canvas.svg(measure(words), 16, title)
     layers = layered(diagram.parents)
     widths = [max(measure(clipped(name)) + 2 * _PADDING, NODE_HEIGHT + 6) for name in layers.names]
-    page, on_path = placed(layers, widths), diagram.path_edges
+    page, on_path = placed_slots(layers, widths), diagram.path_edges
     for route, points in _edges(layers, page, widths):
         _draw_edge(canvas, points, page.sideways, (layers.names[route[0]], layers.names[route[-1]]) in on_path)
     for name, (x, y), width in zip(layers.names, page.centres, widths, strict=False):
@@ -146,7 +146,7 @@ def _draw_edge(canvas: Canvas, points: list[Point], sideways: bool, is_open: boo
     """Straight through each layer and curved between them, so that it meets no node on the way."""
 
     def spelled(*some: Point) -> str:
-        return points_text([(along, across) if sideways else (across, along) for across, along in some])
+        return svg_points([(along, across) if sideways else (across, along) for across, along in some])
 
     *way, entry, tip = points
     is_flush = math.isclose(entry[1], tip[1], abs_tol=_ARROW)

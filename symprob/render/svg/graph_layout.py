@@ -1,6 +1,6 @@
 """Gives each node and bend of an acyclic graph its place: in layers, with few crossings (Sugiyama's method).
 
-`layered` finds the layers and their order, and `placed` the coordinates. The work is bounded by counts, not by a clock.
+`layered` finds the layers and their order, and `placed_slots` the coordinates. Counts bound the work, not a clock.
 """
 
 import random
@@ -149,7 +149,7 @@ class Placed:
     sideways: bool
 
 
-def placed(layers: Layers, widths: Sequence[float]) -> Placed:
+def placed_slots(layers: Layers, widths: Sequence[float]) -> Placed:
     """Places the slots for nodes of these widths: top to bottom, or left to right if that fits a page better."""
     upright = _placed(layers, widths, sideways=False)
     if upright.width <= _PAGE:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, groupby, pairwise
 
-from symprob.render.svg.canvas import BLUE, INK, Canvas, Look, Point, clipped, measure, points_text
+from symprob.render.svg.canvas import BLUE, INK, Canvas, Look, Point, clipped, measure, svg_points
 
 ASKED: Look = {"fill": BLUE, "fill_opacity": 0.5}
 GIVEN: Look = {"fill": INK, "fill_opacity": 0.3}
@@ -78,12 +78,12 @@ class Plane:
     def area(self, polygons: Sequence[Sequence[Point]], look: Look) -> None:
         """Fills them as one shape, so that no seams show."""
         if polygons:
-            path = "".join(f"M{points_text(list(map(self.on_page, each)))}Z" for each in polygons)
+            path = "".join(f"M{svg_points(list(map(self.on_page, each)))}Z" for each in polygons)
             self.canvas.add("path", "", d=path, **look)
 
     def strokes(self, lines: Sequence[Sequence[Point]], look: Look) -> None:
         if lines:
-            path = "".join(f"M{points_text(list(map(self.on_page, each)))}" for each in lines)
+            path = "".join(f"M{svg_points(list(map(self.on_page, each)))}" for each in lines)
             self.canvas.add("path", "", d=path, fill="none", **look)
 
     def curve(

@@ -18,7 +18,7 @@ from sympy import Expr, S, Symbol
 from symprob import budget
 from symprob.budget import Price, Undecided
 from symprob.maths.ball_functions import NAN, BallCompiler, BallFunction, real_part
-from symprob.maths.balls import ends_of, narrowing
+from symprob.maths.balls import ball_ends, narrowing
 from symprob.maths.numbers import Scalar, to_sympy
 from symprob.maths.sympy_guard import sympy_lock, with_sympy_lock
 from symprob.render.svg.canvas import Point
@@ -45,7 +45,7 @@ def place_of(number: Scalar) -> Fraction:
     """A real constant, to more digits than any comparison here looks at."""
     if (constant := to_sympy(number)).is_Rational:
         return Fraction(int(constant.p), int(constant.q))
-    if constant.free_symbols or not (ends := ends_of(next(narrowing(constant, _PLACE_BITS + 50)))):
+    if constant.free_symbols or not (ends := ball_ends(next(narrowing(constant, _PLACE_BITS + 50)))):
         raise Undrawable("a place is no number")
     return (ends[0] + ends[1]) / 2
 
@@ -144,7 +144,9 @@ class Sampled:
                 if first.is_finite() and last.is_finite():
                     turns = range(int(first.mid().floor().unique_fmpz()), int(last.mid().floor().unique_fmpz()) + 1)
                     return acb(sum((self._real(part.function, {**balls, index: acb(k)}) for k in turns), arb(0)))
-            places = {symbol: ends_of(arb(balls[symbol].real.mid())) for symbol in part.free_symbols if symbol in balls}
+            places = {
+                symbol: ball_ends(arb(balls[symbol].real.mid())) for symbol in part.free_symbols if symbol in balls
+            }
             constant = part.xreplace({symbol: to_sympy(ends[0]) for symbol, ends in places.items() if ends})
             return NAN if constant.free_symbols else acb(next(narrowing(constant)))
 

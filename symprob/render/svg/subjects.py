@@ -66,13 +66,17 @@ def given_text(given: Term) -> str:
     return "" if given == TRUE else f" given {event_text(given)}"
 
 
-def spelled_out(model: FactBase, event: Term) -> Term:
+def with_events_defined(model: FactBase, event: Term) -> Term:
     """The event with the definitions of the `let`s in it that are events, and a constant side to each comparison."""
     if isinstance(event, RandomVar) and (definition := model.variables[event.name].definition):
-        return spelled_out(model, definition) if model.kind(event) is Kind.EVENT else event
+        return with_events_defined(model, definition) if model.kind(event) is Kind.EVENT else event
     if is_op(event, *LINKS) and all(is_random(each) and model.kind(each) is Kind.NUMBER for each in event.operands):
         return event if len(mentioned(event)) == 1 else op(event.operator, minus(*event.operands), ZERO)
-    return with_children(event, lambda part: spelled_out(model, part)) if is_op(event, "and", "or", "not") else event
+    return (
+        with_children(event, lambda part: with_events_defined(model, part))
+        if is_op(event, "and", "or", "not")
+        else event
+    )
 
 
 def is_about(event: Term, *subjects: Term) -> bool:
@@ -114,13 +118,13 @@ def topic_of(model: FactBase, query: Prob | Moment) -> Topic | None:
         return (
             Topic(term, query.given, is_the_answer=is_the_answer) if is_the_answer or not free_symbols(value) else None
         )
-    event = spelled_out(model, operand) if kind in ("P", *APPROXIMATIONS) else None
+    event = with_events_defined(model, operand) if kind in ("P", *APPROXIMATIONS) else None
     subject = _subject_of(model, event) if event else operand
     if subject is None or free_symbols(query) or model.kind(subject) is not Kind.NUMBER or not is_random(subject):
         return None
     if not model.rests_on_infinite(*mentioned(subject)) and kind not in ("quantile", *APPROXIMATIONS):
         return None
-    own, rest = divided(query.given, lambda part: is_about(spelled_out(model, part), subject))
+    own, rest = divided(query.given, lambda part: is_about(with_events_defined(model, part), subject))
     if kind == "quantile" or (kind in APPROXIMATIONS and rest != TRUE):
         own, rest = TRUE, query.given
     return Topic(subject, rest, event, own, event_text(operand) if event else "")

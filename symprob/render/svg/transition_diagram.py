@@ -13,7 +13,7 @@ from symprob.model.terms import Const, Term, walk
 from symprob.model.transitions import Lag, MarkovChain
 from symprob.model.unparse import text_of
 from symprob.model.variables import label, shortest_places
-from symprob.render.svg.canvas import BLUE, INK, Canvas, Look, clipped, measure, number_label, points_text
+from symprob.render.svg.canvas import BLUE, INK, Canvas, Look, clipped, measure, number_label, svg_points
 
 _MOST_STATES, _MOST_ARROWS = 12, 40
 _LEAST_RADIUS, _ARROW, _LOOP = 17, 8, 40
@@ -121,7 +121,7 @@ def _drawn(
     width, height = max((each - origin).real for each in corners), max((each - origin).imag for each in corners)
 
     def spelled(*points: complex) -> str:
-        return points_text([((each - origin).real, (each - origin).imag) for each in points])
+        return svg_points([((each - origin).real, (each - origin).imag) for each in points])
 
     canvas = Canvas()
     for (start, *rest), tip, text, place in arrows:

@@ -17,7 +17,7 @@ from symprob.maths.numbers import UndefinedValue, exact_text, tidied
 from symprob.model.terms import Const, Let, Op, RandomVar, Value, has_probability, with_values
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK
-from symprob.render.evidence import example, side_text
+from symprob.render.evidence import example, side_value_text
 
 _MOST_CELLS = 1024
 
@@ -58,7 +58,7 @@ def counterexample(
             title = "chance" if any(map(has_probability, step.sides)) else "value"
             table = None if is_fixed else example(title, decision.witness or witness, Op("=", step.sides), shown)
             text = "\n".join([*lines, *_comments(step, reading)]) + "\n"
-            return results.Counterexample(text, side_text(reading.left), side_text(reading.right), table)
+            return results.Counterexample(text, side_value_text(reading.left), side_value_text(reading.right), table)
     return None
 
 
@@ -122,4 +122,4 @@ def _draw(witness: Witness, names: Sequence[str]) -> str:
 
 def _comments(step: Step, reading: Evaluation) -> Iterator[str]:
     for side, value in zip(step.sides, (reading.left, reading.right), strict=True):
-        yield f"# {text_of(with_values(side, reading.at))} is {side_text(value)}".replace("\n", " ")
+        yield f"# {text_of(with_values(side, reading.at))} is {side_value_text(value)}".replace("\n", " ")

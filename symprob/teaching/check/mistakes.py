@@ -16,7 +16,7 @@ from symprob.inference.engine import Engine, Unsupported
 from symprob.inference.judge import is_satisfied
 from symprob.inference.propositions import Asserted, Evaluation, Step
 from symprob.inference.tables import Underdetermined
-from symprob.maths.bignum import words_in
+from symprob.maths.bignum import machine_words
 from symprob.maths.numbers import Scalar, UndefinedValue
 from symprob.model.claims import Claim, Disjoint, Fact, Independence, Relation, terms_of
 from symprob.model.facts import FactBase
@@ -447,7 +447,7 @@ def _rounded_at(term: Term, turns: Iterator[int], places: set[int], change: Call
 
 def _rounded(number: Fraction, digits: int, significant: bool) -> Fraction:
     """To that many places or significant digits, with halves away from 0. A very long number is left alone."""
-    if words_in(number) > _MOST_WORDS:
+    if machine_words(number) > _MOST_WORDS:
         return number
     size, scale = abs(number), Fraction(10) ** digits
     while significant and size and size * scale < 10 ** (digits - 1):

@@ -8,7 +8,7 @@ from itertools import islice
 from symprob.maths.numbers import UndefinedValue, infinite_sign, is_rational, parameters, tidied
 from symprob.model.functions import UNDEFINED, fold, is_plain
 from symprob.model.terms import Const, Moment, Op, Prob, Term, Value, as_number, parameters_in, walk, with_children
-from symprob.render.decimals import DEFAULT_DIGITS, decimal_of, estimate
+from symprob.render.decimals import DEFAULT_DIGITS, decimal_of, nearby_fraction
 
 _LONGEST_FRACTION = 10**10  # the numerator times the denominator
 _LONGEST_WHOLE_NUMBER = 10**18
@@ -74,7 +74,7 @@ def is_awkward(number: Term) -> bool:
 def _size(line: Term) -> Fraction | None:
     with suppress(UndefinedValue):
         if isinstance(found := fold(line, {}), Const) and (is_rational(found.value) or _is_irrational(found.value)):
-            return estimate(tidied(as_number(found.value)), _DIGITS_TO_TRY[-1])
+            return nearby_fraction(tidied(as_number(found.value)), _DIGITS_TO_TRY[-1])
     return None
 
 

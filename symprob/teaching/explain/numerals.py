@@ -26,7 +26,7 @@ from symprob.model.terms import (
     with_children,
 )
 from symprob.model.variables import shortest_places
-from symprob.model.worked_lines import Worked, with_dots
+from symprob.model.worked_lines import Worked, with_ellipses
 from symprob.render.textbook import textbook_term
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def over(top: Term | int, bottom: Term | int) -> Term:
 
 def worked_text(term: Term) -> str:
     """The term for a sentence, spelled as a line of working is."""
-    return Worked(with_dots(term)).in_print
+    return Worked(with_ellipses(term)).in_print
 
 
 def power_term(base: Term, exponent: int) -> Term:

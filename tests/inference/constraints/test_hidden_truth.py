@@ -15,7 +15,7 @@ from symprob.errors import LimitError
 from symprob.inference.constraints.problem import Problem
 from symprob.inference.constraints.witness import NetworkWitness
 from symprob.inference.finite.compiled import CompiledModel
-from symprob.maths.conditions import every, has_sign, negated
+from symprob.maths.conditions import every, has_sign, negated_condition
 from symprob.maths.numbers import order
 from symprob.model.terms import TRUE, Const, Op, Param, Prob, RandomVar, op
 from symprob.resolve import statements
@@ -119,7 +119,7 @@ def check_a_claim(story):
     if "H" not in story.values:
         problem, goal = whole_problem(story, claim.text + "?")
         defined, true = problem.terms.claim(goal)
-        for kind, condition in [(True, true), (False, negated(true))]:
+        for kind, condition in [(True, true), (False, negated_condition(true))]:
             point = problem.example(every([defined, condition]))
             assert (point is not None) == (verdict in ("depends", "yes" if kind else "no")), answer
             if point is not None and (truth := allowed_truth(story, problem, point)):

@@ -14,7 +14,7 @@ from symprob.inference import judge
 from symprob.inference.finite import convolution, folds, frontier, means, structure
 from symprob.inference.finite.query import NetworkQuery
 from symprob.model import circuit
-from symprob.model.circuit import combined
+from symprob.model.circuit import combined_domain
 from symprob.model.claims import Independence
 from symprob.model.terms import ONE, TRUE, RandomVar, op
 from symprob.resolve import draw_parents
@@ -182,7 +182,7 @@ def test_the_values_of_sums_and_extremes(seed):
 
     a, b = numbers(), numbers()
     for name, function in (("+", int.__add__), ("min", min), ("max", max)):
-        assert list(combined(name, a, b)) == sorted({function(x, y) for x in a for y in b})
+        assert list(combined_domain(name, a, b)) == sorted({function(x, y) for x in a for y in b})
 
 
 @pytest.mark.parametrize("p", [Fraction(0), Fraction(1), Fraction(1, 2), Fraction(3, 10), Fraction(5, 12)])

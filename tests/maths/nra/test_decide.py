@@ -11,7 +11,7 @@ import sympy
 
 from symprob import Limits, budget, limits
 from symprob.budget import Undecided
-from symprob.maths.conditions import ALWAYS, NEVER, every, has_sign, negated, some
+from symprob.maths.conditions import ALWAYS, NEVER, every, has_sign, negated_condition, some
 from symprob.maths.nra import smt
 from symprob.maths.nra.solve import formula, image, satisfy
 from symprob.maths.polynomial import Polynomial
@@ -101,9 +101,14 @@ def test_images(facts, top, bottom, expected):
         [box(a, b), zero(a * b - 2)],
         [zero(a * a - 2), zero(a**3 - 3)],
         [CELLS, has_sign(P("AB") * P("B") - P("AB"), ">")],
-        [CELLS, independent("A", "B"), negated(independent("a", "b"))],
-        [GIVEN_C, independent("A", "C"), some(negated(independent("A", y + z)) for y in "Bb" for z in "Cc")],
-        [GIVEN_C, independent("A", "B"), negated(independent("A", "C")), negated(independent("B", "C"))],
+        [CELLS, independent("A", "B"), negated_condition(independent("a", "b"))],
+        [GIVEN_C, independent("A", "C"), some(negated_condition(independent("A", y + z)) for y in "Bb" for z in "Cc")],
+        [
+            GIVEN_C,
+            independent("A", "B"),
+            negated_condition(independent("A", "C")),
+            negated_condition(independent("B", "C")),
+        ],
     ],
 )
 def test_impossible(facts):
@@ -113,9 +118,9 @@ def test_impossible(facts):
 @pytest.mark.parametrize(
     "facts",
     [
-        [CELLS, negated(independent("A", "B"))],
-        [PAIRWISE, negated(MUTUAL)],
-        [GIVEN_C, negated(independent("A", "B"))],
+        [CELLS, negated_condition(independent("A", "B"))],
+        [PAIRWISE, negated_condition(MUTUAL)],
+        [GIVEN_C, negated_condition(independent("A", "B"))],
     ],
 )
 def test_a_plain_counterexample_has_small_positive_fractions(facts):

@@ -19,7 +19,7 @@ from symprob.maths.conditions import NEVER, every, has_sign, some
 from symprob.maths.nra import ranges, smt
 from symprob.maths.nra.ranges import image_by_covering, image_by_projection
 from symprob.maths.nra.solve import formula, image, satisfy
-from symprob.maths.nra.systems import RatioProblem, holds
+from symprob.maths.nra.systems import RatioProblem, holds_at
 from symprob.maths.polynomial import Polynomial, at
 from symprob.maths.rings import expression
 
@@ -99,7 +99,7 @@ def is_in(value, interval):
 
 def sampled(problem, count):
     for numbers in itertools.product(GRID, repeat=count):
-        if holds(problem.condition, values := dict(enumerate(numbers))):
+        if holds_at(problem.condition, values := dict(enumerate(numbers))):
             top, bottom = (at(each, values).constant for each in problem.ratio)
             yield values, algebraic.exact(top / bottom)
 
@@ -121,7 +121,7 @@ def test_sampled_values_are_in_the_image_and_closed_ends_are_attained(problem):
     for end in (end for each in found for end in (each.low, each.high) if end.point is not None):
         if all(isinstance(value, Fraction) for value in end.point.values()):
             values = {unknown: Rational(value) for unknown, value in end.point.items()}
-            assert holds(problem.condition, values)
+            assert holds_at(problem.condition, values)
             assert at(problem.ratio[0] - problem.ratio[1] * end.value, values) == 0
 
 
@@ -136,7 +136,7 @@ def test_z3_takes_just_the_values_in_the_image(problem):
         near = [
             each + step
             for end in ends
-            for each in algebraic.bounds(end)
+            for each in algebraic.rational_bounds(end)
             for step in (0, Rational(1, 99), Rational(-1, 99))
         ]
         for value in dict.fromkeys([*GRID, *near]):

@@ -10,7 +10,7 @@ from sympy import Add, Eq, Expr, Mul, Rational, S, Symbol, factorial, log
 from symprob import results
 from symprob.inference.inquiry import Inquiry
 from symprob.maths.calculus.factoring import factored
-from symprob.maths.calculus.forms import NoRule, coefficients, derivative, linear, powers_of, substituted
+from symprob.maths.calculus.forms import NoRule, coefficients, derivative, linear, powers_of, with_symbols_set
 from symprob.maths.numbers import tidied, to_sympy
 from symprob.model.distributions import NamedDistribution
 from symprob.model.functions import UNDEFINED, fold
@@ -195,7 +195,7 @@ class _Estimate:
         letter, ends = worked_formula(x), [worked_formula(each) for each in best]
         self._say("Differentiate:", f"L'({letter}) = {worked_formula(factored(slope).product)}")
         turn = f"This is negative below {worked_formula(root)} and positive above it, so L is greatest at an end."
-        top = worked_formula(to_sympy(tidied(substituted(formula, {x: best[0]}))))
+        top = worked_formula(to_sympy(tidied(with_symbols_set(formula, {x: best[0]}))))
         self._say(f"{turn} There L({ends[0]}) = L({ends[1]}) = {top}.")
         self._writer.conclude(
             f"So there are two maximum likelihood estimates, {letter} = {ends[0]} and {letter} = {ends[1]}."
@@ -211,9 +211,9 @@ class _Estimate:
         else:
             raise TooLong
         formula, where = self._formula(score)
-        before = substituted(where, {n: n - 1})
+        before = with_symbols_set(where, {n: n - 1})
         within = self._restrict(before if _is_a_lower_bound(where, n) else where & before)
-        quotient = formula / substituted(formula, {n: n - 1})
+        quotient = formula / with_symbols_set(formula, {n: n - 1})
         tops = (it.args[0] for it in quotient.atoms(factorial) if quotient.has(factorial(it.args[0] - 1)))
         quotient = quotient.xreplace({factorial(top): top * factorial(top - 1) for top in tops})
         ratio = factored(Mul(*(base**it for base, it in powers_of(quotient).items()))).product
@@ -380,13 +380,17 @@ class _Estimate:
                     return
                 yield results.Prose(f"{words} the {end} is at an end, with {letter} as {side} as it can be.")
                 root = best
-            elif best is not S.NaN and (sign < 0) != self._is_least and are_one_number(substituted(root, answer), best):
+            elif (
+                best is not S.NaN
+                and (sign < 0) != self._is_least
+                and are_one_number(with_symbols_set(root, answer), best)
+            ):
                 before, after = ("positive", "negative")[::-sign]
                 words = f"This is 0 at {letter} = {worked_formula(root)}, {before} below that and {after} above it"
                 yield results.Prose(f"{words}." if is_alone else f"{words}, so that is the {end}.")
             else:
                 raise TooLong
             settled.append(f"{letter} = {worked_formula(root)}")
-            score = substituted(score, {x: root})
+            score = with_symbols_set(score, {x: root})
         values = with_and([f"{worked_formula(x)} = {worked_formula(answer[x])}" for x in self._symbols])
         yield results.Prose(f"So {self._found} {values}.")

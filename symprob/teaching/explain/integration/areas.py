@@ -6,7 +6,7 @@ from fractions import Fraction
 from sympy import Expr, Symbol
 
 from symprob.maths.calculus.cells import Segment
-from symprob.maths.calculus.forms import linear, substituted
+from symprob.maths.calculus.forms import linear, with_symbols_set
 from symprob.model.terms import ONE, ZERO, Const, Term, joined, minus, op
 from symprob.phrases import with_and
 from symprob.teaching.explain.moves import Move, WorkingLine, saying
@@ -44,7 +44,7 @@ def _length(number: Expr) -> Const:
 
 def _shape(x: Symbol, across: Segment, up: Segment) -> tuple[str, Term] | None:
     """Its name, and its area."""
-    lengths = [across.high - across.low, *(substituted(up.high - up.low, {x: end}) for end in across)]
+    lengths = [across.high - across.low, *(with_symbols_set(up.high - up.low, {x: end}) for end in across)]
     if not all(it.is_Rational for it in lengths) or not all(it.is_Rational or linear(it, x) for it in up):
         return None
     width, short, long = map(_length, (lengths[0], *sorted(lengths[1:])))

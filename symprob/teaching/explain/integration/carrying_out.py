@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from sympy import Add, Expr, Integral, S, Sum, Symbol
 
-from symprob.maths.calculus.asymptotics import is_continuous, limit
+from symprob.maths.calculus.asymptotics import is_continuous_at, limit
 from symprob.maths.calculus.cells import Cell, Segment, cut_up, is_below
-from symprob.maths.calculus.forms import INFINITE, NoRule, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, with_symbols_set
 from symprob.maths.calculus.signs import NONNEGATIVE, POSITIVE
 from symprob.model.terms import ZERO, Calculus, Term, has_op, is_op, minus, op, walk, with_children
 from symprob.teaching.explain.integration.formula_reading import FormulaReader, signed_sum
@@ -127,7 +127,7 @@ def _between_limits(formulas: FormulaReader, term: Calculus) -> Move:
 
 def _end_value(formulas: FormulaReader, terms: list[Expr], x: Symbol, end: Expr, inwards: int) -> Term:
     region = formulas.region
-    if end in INFINITE or not all(is_continuous(each, x, end, region) for each in terms):
+    if end in INFINITE or not all(is_continuous_at(each, x, end, region) for each in terms):
         return formulas.short(limit(Add(*terms), x, end, inwards, region))
-    values = (region.settled(substituted(each, {x: end})) for each in terms)
+    values = (region.settled(with_symbols_set(each, {x: end})) for each in terms)
     return formulas.signed(each for each in values if each is not S.Zero)

@@ -14,7 +14,7 @@ from symprob.maths.calculus.cells import Segment, from_left_to_right, inside, se
 from symprob.maths.calculus.forms import NoRule, multiplied_out
 from symprob.maths.calculus.iterated import is_special
 from symprob.maths.calculus.regions import Axes, Region, cases
-from symprob.maths.calculus.short_forms import is_zero_on, shortened
+from symprob.maths.calculus.short_forms import is_zero_on, short_form
 from symprob.maths.numbers import UndefinedValue
 from symprob.model.dummies import free_dummies
 from symprob.model.functions import fold
@@ -131,7 +131,7 @@ class FormulaReader:
 
     def short(self, formula: Expr) -> Term:
         """In its shortest form; with a polynomial over one denominator."""
-        formula = shortened(formula, self.region)
+        formula = short_form(formula, self.region)
         factors = [each for each in Mul.make_args(formula) if each.has_free(*map(Symbol, self.dummies))]
         if formula.is_polynomial() and len(factors) > 1 and any(each.is_Add for each in factors):
             formula = multiplied_out(formula)  # to be integrated next
@@ -164,7 +164,7 @@ class FormulaReader:
 
     def scaled(self, scale: Expr, term: Term) -> Term:
         """The product, with a sign in front of it all."""
-        size = shortened(scale, self.region)
+        size = short_form(scale, self.region)
         if size.as_coeff_Mul()[0] < 0:
             return op("neg", self.scaled(-size, term))
         return times(self.term(size), term)

@@ -22,10 +22,10 @@ from symprob.maths.calculus.forms import (
     multiplied_out,
     powers_of,
     product_of,
-    substituted,
+    with_symbols_set,
 )
 from symprob.maths.calculus.powers import opened
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.maths.calculus.signs import NEGATIVE, NONZERO, POSITIVE
 from symprob.model.terms import Calculus, Const, DummyVariable, Term, minus, op
 from symprob.teaching.explain.integration.formula_reading import FormulaReader, look_alike, signed_sum
@@ -120,7 +120,7 @@ class IntegralSteps:
         found, rest = antiderivative(integrand, self._cell)
         if rest != 0 or not self._cell.defines(found):
             raise NoRule("it has no antiderivative")
-        return found if found.is_Add and integrand.is_Add else shortened(found, self._inner.region)
+        return found if found.is_Add and integrand.is_Add else short_form(found, self._inner.region)
 
     def _between_limits(self, formula: Expr) -> Term:
         return replace(self._term, operator="bracket", body=self._inner.term(formula))
@@ -171,7 +171,7 @@ class IntegralSteps:
         of = coefficients(exponent := rest.pop(S.Exp1, S.Zero), x)
         if not of or len(of) != 3 or not self._cell.has(of[2], NEGATIVE) or not coefficients(product_of(rest), x):
             return
-        centre, variance = (shortened(each / (-2 * of[2]), outer.region) for each in (of[1], S.One))
+        centre, variance = (short_form(each / (-2 * of[2]), outer.region) for each in (of[1], S.One))
         left, sd = multiplied_out(of[0] + centre**2 / (2 * variance)), opened(sympy.sqrt(variance), outer.region)
         if left != 0 or exponent.is_Add:
             dummy, is_below_0 = self._term.dummy, centre.could_extract_minus_sign() and not centre.is_Add
@@ -215,9 +215,9 @@ class IntegralSteps:
         changed = product_of(powers_of(side * self._body / slope)).xreplace({inner: u, -inner: -u})
         size, power = inner.as_coeff_exponent(x)
         if line := linear(inner, x):
-            changed = substituted(changed, {x: (u - line[1]) / line[0]})
+            changed = with_symbols_set(changed, {x: (u - line[1]) / line[0]})
         elif power != 0 and not size.has_free(x) and cell.surely(x, POSITIVE):
-            changed = substituted(changed, {x: (u / size) ** (1 / power)})
+            changed = with_symbols_set(changed, {x: (u / size) ** (1 / power)})
         if changed.has_free(x):
             return
         like = Calculus("integral", DummyVariable(u.name), (), self._term.body)
@@ -243,7 +243,7 @@ class IntegralSteps:
         if u != 1:
             inside = self._scale if self._may_go_inside(self._scale) else S.One
             v = self._antiderivative(inside * product_of(powers_of(self._body / u)))
-            left = shortened(-v * derivative(u, x), self._inner.region)
+            left = short_form(-v * derivative(u, x), self._inner.region)
             result = self._outer.scaled(
                 self._scale / inside, signed_sum([self._between_limits(u * v), self._integral(left)])
             )

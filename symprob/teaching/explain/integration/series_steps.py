@@ -9,9 +9,9 @@ from sympy import Expr, S, Symbol
 from symprob.maths.calculus.antiderivatives import partial_fractions
 from symprob.maths.calculus.asymptotics import limit
 from symprob.maths.calculus.cells import Segment
-from symprob.maths.calculus.forms import INFINITE, NoRule, by_kernel, coefficients, multiplied_out, substituted
+from symprob.maths.calculus.forms import INFINITE, NoRule, by_kernel, coefficients, multiplied_out, with_symbols_set
 from symprob.maths.calculus.series import Summand, differences
-from symprob.maths.calculus.short_forms import shortened
+from symprob.maths.calculus.short_forms import short_form
 from symprob.model.dummies import with_dummies
 from symprob.model.terms import ONE, Calculus, Term, is_op, minus, op, walk
 from symprob.model.worked_lines import Worked
@@ -48,7 +48,7 @@ class SeriesSteps:
             yield self._named("algebra", f"adding the {count} terms")
 
     def _at(self, formula: Expr, k: Expr) -> Expr:
-        return shortened(self._outer.region.settled(substituted(formula, {self._k: k})), self._outer.region)
+        return short_form(self._outer.region.settled(with_symbols_set(formula, {self._k: k})), self._outer.region)
 
     def _written_out(self, most: int) -> Iterator[Move]:
         low, high = self._segment
@@ -77,7 +77,7 @@ class SeriesSteps:
         k, outer = self._k, self._outer
         kernels = by_kernel(self._summand, k)
         if len(kernels) > 1:
-            parts = [shortened(factor * kernel, self._inner.region) for kernel, factor in kernels.items()]
+            parts = [short_form(factor * kernel, self._inner.region) for kernel, factor in kernels.items()]
             if not all(each.is_rational_function(k) for each in parts):
                 apart = (each.as_independent(k, as_Add=False) for each in parts)
                 yield Move("linearity", signed_sum(self._sum(scale, self._inner.term(body)) for scale, body in apart))
@@ -86,7 +86,7 @@ class SeriesSteps:
             return
         ((kernel, factor),) = kernels.items()
         term = Summand.of(factor, kernel, k, outer.region)
-        term.ratio = shortened(term.ratio, outer.region)
+        term.ratio = short_form(term.ratio, outer.region)
         of = coefficients(term.factor, k) or []
         if term.gammas and not term.poles:
             yield from self._with_factorials(term, of)
@@ -111,7 +111,7 @@ class SeriesSteps:
         k, (low, high) = self._k, self._segment
         for first, second in (parts, parts[::-1]):
             for gap in range(1, _FEW_TERMS):
-                if shortened(substituted(first, {k: k + gap}) + second, self._inner.region) == 0:
+                if short_form(with_symbols_set(first, {k: k + gap}) + second, self._inner.region) == 0:
                     ends = [(1, low), *([] if high in INFINITE else [(-1, high + 1)])]
                     terms = [sign * self._at(first, end + step) for sign, end in ends for step in range(gap)]
                     return Move("series", self._outer.signed(terms), Reason("it telescopes"))
@@ -128,7 +128,7 @@ class SeriesSteps:
         if len(of) > 1 and high is not S.Infinity:
             return
         if len(of) > 1 and low not in (0, 1):
-            body = self._inner.short(substituted(self._summand, {k: k + low}))
+            body = self._inner.short(with_symbols_set(self._summand, {k: k + low}))
             yield Move("algebra", self._sum(S.One, body, S.Zero), Reason("the index starts again from 0"))
             return
         shifts = {j: j or (low if ratio.free_symbols else 0) for j in weights}  # so that no line divides by the ratio

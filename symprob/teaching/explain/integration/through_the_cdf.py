@@ -7,7 +7,7 @@ from typing import TypeAlias
 from sympy import Expr, Rational, Symbol
 
 from symprob.maths.calculus.cells import WHOLE_LINE, Segment
-from symprob.maths.calculus.forms import INFINITE, derivative, substituted
+from symprob.maths.calculus.forms import INFINITE, derivative, with_symbols_set
 from symprob.maths.calculus.iterated import Patch, value_beside
 from symprob.maths.calculus.regions import cases
 from symprob.model.distributions import StatedPiece
@@ -276,7 +276,7 @@ def by_solving_the_cdf(context: Context, term: Term) -> Iterator[Move]:
         line = formulas.with_dummy(x.name, is_whole=False)
         patches = [Patch(*each) for each in cases(line.region, lambda part: line.on(part).of(cdf))]
         rising = value_beside(patches, x, value, -1, formulas.region)
-        below, level = formulas.term(substituted(rising, {x: value})), Worked(share).text
+        below, level = formulas.term(with_symbols_set(rising, {x: value})), Worked(share).text
         if formulas.has_the_value(below, height):
             formula = Worked(formulas.short(rising)).text
             name = "median" if height == Rational(1, 2) else "quantile"

@@ -39,7 +39,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind
-from symprob.model.worked_lines import with_dots
+from symprob.model.worked_lines import with_ellipses
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_formulas.dependence import are_pairwise_independent, are_unconnected
 from symprob.teaching.explain.from_formulas.drawn_terms import Shapes, drawn_distribution, stated_moment
@@ -267,7 +267,7 @@ def _by_linearity(moments: MomentTerms, term: Moment) -> Iterator[Move]:
 def _term_by_term(moments: MomentTerms, whole: Op) -> Iterator[results.Prose]:
     """The sum of the means, which a line that takes like terms together leaves out."""
     if all(isinstance(each, RandomVar) for each in whole.operands):
-        names = operands_of("+", with_dots(whole))
+        names = operands_of("+", with_ellipses(whole))
         means = (worked_text(moments.mean(it)) if isinstance(it, RandomVar) else "…" for it in names)
         yield results.Prose(f"By linearity, {worked_text(moments.mean(whole))} = {' + '.join(means)}.")
 
