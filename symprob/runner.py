@@ -328,7 +328,7 @@ class Runner:
 
     def _pick(self, line: ast.Vary, place: SheetPlace) -> ast.Let:
         """No fact bears on a pick, so a statement above the line can show it."""
-        return sheets.pick(Workspace().scope({}, may_create=False), line, self.student, place)
+        return sheets.varied_definition(Workspace().scope({}, may_create=False), line, self.student, place)
 
     def _count_turns(self, turns: int, body: tuple[ast.Statement, ...], bound: Bound) -> None:
         """Loops inside loops count together, as far as their ranges are known beforehand."""

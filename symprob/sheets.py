@@ -140,7 +140,7 @@ def _points(line: ast.ProblemLine | ast.PartLine) -> Fraction | None:
     return top / bottom
 
 
-def pick(scope: Scope, line: ast.Vary, student: str, place: SheetPlace) -> ast.Let:
+def varied_definition(scope: Scope, line: ast.Vary, student: str, place: SheetPlace) -> ast.Let:
     """The definition that the `vary` line stands for. `scope` is that of an empty model."""
     import hashlib
     import json

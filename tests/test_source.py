@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -57,6 +57,33 @@ def test_no_two_types_share_a_name_but_a_syntax_node_and_what_it_resolves_to():
     names = (name for tree in TREES.values() for name in types(tree) if name[0] != "_")
     statements = {"Disjoint", "Draw", "Edges", "Independence", "Let", "Relation"}
     assert repeated(names) == {*statements, "Aggregate", "Calculus", "SetBuilder"}
+
+
+def test_no_two_public_functions_share_a_name_but_one_concept_in_several_forms():
+    homes = defaultdict(set)
+    for module, tree in TREES.items():
+        for node in tree.body:
+            if isinstance(node, ast.FunctionDef) and node.name[0] != "_":
+                homes[node.name].add(module.rpartition(".")[2])
+    commands = {"cli", *(module.rpartition(".")[2] for module in TREES if module.endswith("_command"))}
+    assert {name: modules for name, modules in homes.items() if len(modules) > 1} == {
+        "main": commands,
+        # On syntax trees and on terms.
+        **{name: {"ast", "terms"} for name in ("walk", "replaced")},
+        # On SymPy's expressions and on our polynomials.
+        **{name: {"forms", "polynomial"} for name in ("coefficients", "derivative")},
+        # On the numbers of a student's program and on ours.
+        **{name: {"figures", "numbers"} for name in ("choose", "factorial")},
+        # One question, put to sibling solvers.
+        "image": {"linear", "intervals", "ranges", "solve"},
+        "satisfy": {"linear", "solve"},
+        "solve": {"intervals", "sat", "smt"},
+        # A law, and the moves that a proof makes by it.
+        **{name: {"laws", "member_laws"} for name in ("chain_rule", "marginalization", "total_probability")},
+        "complement": {"laws", "event_laws"},
+        "definition": {"laws", "event_laws", "moment_laws"},
+        "independence": {"laws", "moment_laws"},
+    }
 
 
 def test_no_alias_stands_for_any():

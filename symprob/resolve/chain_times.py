@@ -16,7 +16,7 @@ from symprob.resolve import new_names
 from symprob.resolve.calls import plain_event, refuse_unclear_lists
 from symprob.resolve.chain_statements import is_endless_range
 from symprob.resolve.chain_terms import whole_time
-from symprob.resolve.chain_totals import total_at, written_out
+from symprob.resolve.chain_totals import total_as_defined, total_at
 from symprob.resolve.comparisons import labelled
 from symprob.resolve.endless_sums import written_limits
 from symprob.resolve.families import bare_families
@@ -63,7 +63,7 @@ def without_totals(scope: Scope, root: _N) -> _N:
     root = ast.rebuilt(root, lambda node: as_indexed(scope, node))
     root = ast.rebuilt(root, _ListsOfTotals(scope, list(ast.walk(root))).read)
     indices = ast.bound_by(*ast.walk(root))
-    return ast.rebuilt(root, partial(written_out, scope, indices))
+    return ast.rebuilt(root, partial(total_as_defined, scope, indices))
 
 
 def with_times_read(scope: Scope, root: _N) -> _N:

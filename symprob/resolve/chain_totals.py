@@ -57,7 +57,7 @@ def total_at(scope: Scope, node: ast.Node) -> tuple[RunningTotal, ast.Expr] | No
     return None
 
 
-def written_out(scope: Scope, indices: set[str], node: ast.Node) -> ast.Node:
+def total_as_defined(scope: Scope, indices: set[str], node: ast.Node) -> ast.Node:
     """A member of a running total as its definition, at the place of the member. Any other node as it is.
 
     `indices` are those that the statement binds.
@@ -78,6 +78,6 @@ def written_out(scope: Scope, indices: set[str], node: ast.Node) -> ast.Node:
     def at_the_index(part: ast.Node) -> ast.Node:
         if part == ast.Name(time):
             return ast.bracketed(index) if isinstance(index, ast.Run) else index
-        return written_out(scope, indices, replace(part, span=node.span))
+        return total_as_defined(scope, indices, replace(part, span=node.span))
 
     return ast.bracketed(ast.rebuilt(definition, at_the_index))

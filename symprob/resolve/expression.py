@@ -44,7 +44,7 @@ from symprob.resolve.products import (
 )
 from symprob.resolve.sample_notation import A_BAR, refuse_sample_mean
 from symprob.resolve.scope import Place, Scope, Want
-from symprob.resolve.sums import series
+from symprob.resolve.sums import aggregate_term
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import refuse_decimal_comma
 
@@ -116,11 +116,11 @@ class Resolver(Scope):
             case ast.Aggregate("argmax"):
                 raise NotationError("`argmax` gives values, not a number", expr.span, "put it alone on a line")
             case ast.Aggregate():
-                return series(self, expr)
+                return aggregate_term(self, expr)
             case ast.SetBuilder() | ast.Calculus("limit"):
-                from symprob.resolve.set_builder import limit, set_builder
+                from symprob.resolve.set_builder import limit_term, set_builder
 
-                return set_builder(self, expr) if isinstance(expr, ast.SetBuilder) else limit(self, expr)
+                return set_builder(self, expr) if isinstance(expr, ast.SetBuilder) else limit_term(self, expr)
             case ast.Each():
                 from symprob.resolve.picks import indexed
 

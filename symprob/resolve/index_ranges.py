@@ -86,7 +86,7 @@ def at_once(scope: Scope, key: str, symbol: ValueSymbol, body: ast.Expr) -> Bind
     return Over(symbol, symbol, variable.kind is Kind.EVENT and is_used(scope, key, (body,)))
 
 
-def in_turn(
+def bindings_in_turn(
     scope: Scope, key: str, symbol: ValueSymbol, values: Sequence[Meaning], body: Body, is_unclear: bool = False
 ) -> list[Binding]:
     """What an index stands for at each of these values of the symbol's variable.
@@ -119,7 +119,7 @@ def listed_turns(scope: Scope, name: ast.Name, primes: int, listed: list[Meaning
         families_with_index(scope, name.text, each) for each in body
     )
     symbol = index_symbol(scope, variable, name, Alias(primes, False))
-    turns = in_turn(
+    turns = bindings_in_turn(
         scope,
         key,
         symbol,

@@ -140,7 +140,7 @@ def plain_conditions(conditions: ast.Exprs) -> ast.Exprs:
     return tuple(found)
 
 
-def counted(condition: ast.Expr) -> tuple[ast.Expr, ast.Expr | None]:
+def as_whole_range(condition: ast.Expr) -> tuple[ast.Expr, ast.Expr | None]:
     """`1 <= n <= 5` and the `n` that must be whole, for `n in 1..5`. Any other condition is as it was."""
     match condition:
         case ast.Comparison((name, ast.IntegerRange(first, last)), ("in" | "=",)):

@@ -11,7 +11,7 @@ from symprob.resolve.chain_statements import is_endless_range
 from symprob.resolve.index_ranges import (
     at_once,
     bindings,
-    in_turn,
+    bindings_in_turn,
     index_symbol,
     listed_turns,
     lone_variable,
@@ -55,7 +55,7 @@ def loop_turns(scope: Scope, loop: ast.Loop) -> tuple[str, list[Binding]]:
         _refuse_idle_range(scope, key, name, loop)
     if variable := lone_variable(scope, loop.values):
         symbol = index_symbol(scope, variable, name, Alias(0, names_its_variable=True))
-        return key, in_turn(scope, key, symbol, values, loop.body)
+        return key, bindings_in_turn(scope, key, symbol, values, loop.body)
     return key, listed_turns(scope, name, 0, values, loop.body)
 
 
@@ -135,7 +135,7 @@ def quantifier_turns(
         or kind is Kind.EVENT
         or (symbol.alias and kind is not Kind.OPEN and not scope.model.has_infinitely_many(variable))
     ):
-        return key, in_turn(scope, key, symbol, turns_over(scope, variable), (body,))
+        return key, bindings_in_turn(scope, key, symbol, turns_over(scope, variable), (body,))
     if symbol.copy < 0:  # past any copy that primes give
         symbol = replace(
             symbol,

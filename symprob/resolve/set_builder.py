@@ -164,7 +164,7 @@ def _first(cases: Sequence[tuple[Term, Term]], otherwise: Term) -> Term:
     return otherwise
 
 
-def limit(scope: Scope, expr: ast.Calculus) -> Term:
+def limit_term(scope: Scope, expr: ast.Calculus) -> Term:
     """The term for a `lim`."""
     assert expr.variable
     point = scope.number(expr.limits[0])

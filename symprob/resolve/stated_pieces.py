@@ -248,7 +248,7 @@ def state(scope: Scope, statement: ast.Piecewise, consulted: Container[Fact]) ->
 def _refuse_other_kinds(scope: Scope, head: _Head, statement: ast.Piecewise) -> None:
     """Refuse a range that suggests another kind of function than the head does."""
     conditions = [each for case in statement.cases for each in case.conditions]
-    whole = [each for each in conditions if integrands.counted(each)[1]]
+    whole = [each for each in conditions if integrands.as_whole_range(each)[1]]
     variable, symbol = (name.text for name in head.arguments[0])
     if head.kind == "density" and whole and len(head.arguments) == 1:
         hint = f"write `P({variable} = {symbol}) = …`"
@@ -328,7 +328,7 @@ def _resolved(
     scope: Scope, head: _Head, case: ast.Case, variables: dict[DummyVariable, RandomVar], span: Span
 ) -> tuple[Term, Term]:
     """The formula and its range. A condition on parameters alone, such as `λ > 0`, is stated as a fact."""
-    written = [integrands.counted(each) for each in integrands.plain_conditions(case.conditions)]
+    written = [integrands.as_whole_range(each) for each in integrands.plain_conditions(case.conditions)]
     parts = in_full(scope, ast.Group("", (case.formula, *(condition for condition, _ in written)), span=case.span))
     settle_roles(scope, ast.Relation(parts, span=span))
     integrands.prepare(scope, parts)

@@ -51,7 +51,7 @@ from symprob.resolve.parameter_indices import is_an_open_parameter
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Binding, Place, Roles, Scope, Want
 from symprob.resolve.shorthand import in_full, is_random_text
-from symprob.resolve.sums import require_indices_used, series
+from symprob.resolve.sums import aggregate_term, require_indices_used
 from symprob.resolve.varied_parameters import bring_in_parameters, estimate, hold_data_whole
 from symprob.source import Span
 from symprob.syntax import ast
@@ -92,7 +92,7 @@ def asked(scope: Scope, statement: ast.Relation, is_alone: bool = False) -> Quer
         case ast.Call(ast.Name(name, False)) as call if name.lower() in calls.CHOICES:
             return _best(scope, call)
         case ast.Aggregate("argmax" | "argmin") as argmax:
-            return series(scope, argmax)
+            return aggregate_term(scope, argmax)
     term = scope.resolve(statement.expression, Want.ANY)
     return _about_numbers(scope, term, statement.expression) if scope.kind(term) is Kind.EVENT else term
 
@@ -435,7 +435,7 @@ def chain_range(scope: Scope, statement: ast.Check, lines: Sequence[Term]) -> Te
         *(name for line in lines for name in model.subjects(line)),
     }
     for written in integrands.plain_conditions(statement.within):
-        condition, count = integrands.counted(in_full(scope, written))
+        condition, count = integrands.as_whole_range(in_full(scope, written))
         found.append(term := integrands.condition_term(scope, condition))
         if term != TRUE and used.isdisjoint([*free_symbols(term), *parameters_in(term)]):
             message = "this range is about nothing that the chain holds"

@@ -51,8 +51,8 @@ from symprob.resolve.families import by_cases
 from symprob.resolve.index_ranges import (
     at_once,
     bindings,
+    bindings_in_turn,
     in_each_range,
-    in_turn,
     index_symbol,
     known_number,
     listed_turns,
@@ -98,7 +98,7 @@ _OF_EVENTS = {"⋃": any_of, "⋂": all_of}
 _CELLS_IN_A_TERM = 100  # how a part of a term counts against the limit on cells
 
 
-def series(scope: Scope, expr: ast.Aggregate) -> Term:
+def aggregate_term(scope: Scope, expr: ast.Aggregate) -> Term:
     """The term for a `sum`, `prod` or `argmax` with a subscript."""
     if expr.operator == "argmin":
         negated = ast.Prefix("-", ast.bracketed(expr.body), span=expr.body.span)
@@ -247,7 +247,9 @@ def _best_member(scope: Scope, expr: ast.Aggregate, indices: Sequence[ast.Expr],
     values = symbol.among or scope.facts.attained(symbol.variable)
     turns: list[Binding] = [Const(value) for value in values]
     if symbol.variable in scope.model.variables:
-        turns = in_turn(scope, key, replace(symbol, among=()), [Const(value) for value in values], (expr.body,))
+        turns = bindings_in_turn(
+            scope, key, replace(symbol, among=()), [Const(value) for value in values], (expr.body,)
+        )
     terms = _term_by_term(scope, expr, indices, key, turns)
     inner = [term for term in terms if isinstance(term, Aggregate) and indices[1:]]
     if len({term.symbols for term in inner}) > 1:
@@ -290,7 +292,7 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
         if may_pick and any(
             each and has_members(scope, each) for each in families_with_index(scope, name.text, expr.body)
         ):
-            return written, in_turn(scope, written, symbol, turns_over(scope, listed), body)
+            return written, bindings_in_turn(scope, written, symbol, turns_over(scope, listed), body)
         return written, symbol
     variable = variable_named(scope, name) or the_only(variables_compared_with(scope, written, body))
     if listed is None and variable is None:
@@ -320,7 +322,9 @@ def _index(scope: Scope, expr: ast.Aggregate, index: ast.Expr) -> tuple[str, Val
         values = turns_over(scope, variable)
         if not any(is_used(scope, key, body, as_a_subscript=False) for key in (written, index_key(variable))):
             _refuse_other_members(scope, name, variable, expr.body)
-        return written, in_turn(scope, written, index_symbol(scope, variable, name, Alias(copy, False)), values, body)
+        return written, bindings_in_turn(
+            scope, written, index_symbol(scope, variable, name, Alias(copy, False)), values, body
+        )
     return written, [Const(number) for number in member_numbers(scope, name, expr.body)]
 
 

@@ -13,7 +13,7 @@ _SUBJECT = re.compile(r"`(\w+)` ")
 _LOOSE = (ast.Disjunction, ast.Conjunction, ast.Comparison, ast.Sum, ast.Prefix)
 
 
-def exactly(edit: Edit, error: SymprobError) -> Edit | None:
+def exact_replacement(edit: Edit, error: SymprobError) -> Edit | None:
     """A plain replacement that does it, if one is sure to."""
     if edit.span == error.span and not _is_written_out(error.message, edit.span):
         return None

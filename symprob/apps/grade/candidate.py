@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from symprob.apps.grade.chain_reading import ReadChain, Side
-from symprob.apps.grade.event_phrases import mentions, outline_of
+from symprob.apps.grade.event_phrases import outline_of, probability_mentions
 from symprob.apps.grade.extract import Passage
 from symprob.maths.numbers import (
     Scalar,
@@ -109,7 +109,7 @@ class Candidate:
     @cached_property
     def outline(self) -> str | None:
         """The form of the probability that heads its chain, if one does."""
-        return next((outline_of(mention.event) for mention in mentions(self.name)), None)
+        return next((outline_of(mention.event) for mention in probability_mentions(self.name)), None)
 
     def is_a_rounding_of(self, value: Scalar) -> bool:
         """Whether it is the value exactly, rounded, cut off, or as a float holds it."""

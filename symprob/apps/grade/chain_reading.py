@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 
 from symprob import limits
-from symprob.apps.grade.event_phrases import mentions
+from symprob.apps.grade.event_phrases import probability_mentions
 from symprob.apps.grade.extract import Passage, side_text
 from symprob.apps.grade.matching import Matching
 from symprob.apps.grade.scripted_counts import with_counts_spelt_out
@@ -97,7 +97,10 @@ def _with_caption_apart(chain: ReadChain, passage: Passage) -> ReadChain:
     """The 7 in `ways to get 7 = 6` or `sum < 7 = 15/36` ends a phrase, and is no side of the equation."""
     sides, links = chain.sides, chain.links
     is_compared = (
-        bool(links) and links[0] not in EQUALITIES and sides[0].value is None and not [*mentions(sides[0].text)]
+        bool(links)
+        and links[0] not in EQUALITIES
+        and sides[0].value is None
+        and not [*probability_mentions(sides[0].text)]
     )
     is_compared |= len(links) > 1 and sides[0].text.isalpha() and _OF_AN_EVENT.search(passage.context.lead) is not None
     at, is_in_a_phrase = int(is_compared), is_compared or passage.context.lead[-1:].isalpha()
@@ -211,7 +214,7 @@ class ChainReader:
     def _with_capitals(self, text: str) -> str:
         """`P(x > 2)` is about X, if X has infinitely many values and nothing else in it is random."""
         model = self.setting.model
-        for mention in mentions(text) if model.infinite else ():
+        for mention in probability_mentions(text) if model.infinite else ():
             letters = set(re.findall(r"(?<![\w\\])[^\W\d]\w*", mention.inside))
             name = letters.pop() if len(letters) == 1 else ""
             is_a_value = len(name) == 1 and name.upper() in model.variables and name not in model.names.quantities

@@ -9,7 +9,7 @@ from symprob.apps.grade.answers import answer_among, names
 from symprob.apps.grade.candidate import Candidate
 from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.closeness import Fit
-from symprob.apps.grade.event_phrases import Joined, mentions
+from symprob.apps.grade.event_phrases import Joined, probability_mentions
 from symprob.apps.grade.judged_answer import JudgedAnswer
 from symprob.apps.grade.misgivings import NEGATION, draws_at_random, starts_another_try
 from symprob.apps.grade.own_values import step_against_own_values
@@ -161,7 +161,7 @@ def _word_for_another_event(answer: JudgedAnswer, found: Candidate) -> str:
 
 def _unread_label(answer: JudgedAnswer, found: Candidate) -> str:
     """The event in its `P( )`, if that is one unmatched phrase; with no `P( )`, the words of its clause."""
-    for mention in mentions(found.name):
+    for mention in probability_mentions(found.name):
         event = mention.event
         event = event.operands[0] if isinstance(event, Joined) and event.operator == "|" else event
         is_read = found.quantities or event in answer.work.checker.matching.meanings

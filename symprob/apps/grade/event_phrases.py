@@ -49,7 +49,7 @@ class Mention:
     event: EventPhrase
 
 
-def mentions(text: str) -> Iterator[Mention]:
+def probability_mentions(text: str) -> Iterator[Mention]:
     """Each probability in the text, whichever letters and brackets it is written with."""
     at = 0
     while found := _START.search(text, at):
@@ -65,12 +65,12 @@ def mentions(text: str) -> Iterator[Mention]:
 
 def has_a_slash(text: str) -> bool:
     """Whether a probability in it has `/` or `∖`, either of which may be typed for "given" or for "without"."""
-    return any("/" in each.inside or "∖" in each.inside for each in mentions(text))
+    return any("/" in each.inside or "∖" in each.inside for each in probability_mentions(text))
 
 
 def without_mentions(text: str) -> str:
     """The text around its probabilities."""
-    found = list(mentions(text))
+    found = list(probability_mentions(text))
     starts, ends = [0, *(each.end for each in found)], [*(each.start for each in found), len(text)]
     return "".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 

@@ -57,7 +57,7 @@ class _Value:
         return is_offered or any(each.is_used_by(own) or each.is_near(own) for each in earlier.forms)
 
 
-def likeliest(
+def likeliest_answers(
     rows: Sequence[TextRow],
     candidates: Sequence[Candidate],
     questions: Sequence[GradedQuestion],

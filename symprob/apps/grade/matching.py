@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import islice
 
-from symprob.apps.grade.event_phrases import EventPhrase, in_our_language, mentions, phrases_of
+from symprob.apps.grade.event_phrases import EventPhrase, in_our_language, phrases_of, probability_mentions
 from symprob.apps.grade.tidying import BREAK
 from symprob.apps.grade.vocabulary import content_words, stem, words_in
 from symprob.maths.numbers import Scalar
@@ -149,7 +149,7 @@ class Matching:
     def readings(self, text: str, has_parameter_p: bool) -> list[str]:
         """The text in our language: as it may be meant, the likeliest first."""
         kept, rebuilt, at, text = "", "", 0, self.with_variables(text)
-        for mention in mentions(text):
+        for mention in probability_mentions(text):
             if has_parameter_p and text.startswith("p", mention.start):
                 continue
             ours = in_our_language(mention.event, lambda phrase: self.meanings.get(phrase, phrase))
@@ -161,7 +161,7 @@ class Matching:
 
     def described(self, text: str) -> str:
         """How the names in the text were read."""
-        used = dict.fromkeys(phrase for mention in mentions(text) for phrase in phrases_of(mention.event))
+        used = dict.fromkeys(phrase for mention in probability_mentions(text) for phrase in phrases_of(mention.event))
         read = {phrase: self.meanings[phrase] for phrase in used if phrase in self.meanings}
         read = read if self.with_variables(text) == text else dict(self.variables)
         return ", ".join(f"`{theirs}` as {ours}" for theirs, ours in read.items())
@@ -175,7 +175,9 @@ def matchings(
     `value_of` gives the value of a probability in our language.
     """
     targets = list(_targets(model))
-    phrases = dict.fromkeys(each for text in texts for mention in mentions(text) for each in phrases_of(mention.event))
+    phrases = dict.fromkeys(
+        each for text in texts for mention in probability_mentions(text) for each in phrases_of(mention.event)
+    )
     definitions = _definitions(texts, phrases)
     own = [each for each in phrases if not _is_known(model, each)]
     restated = [

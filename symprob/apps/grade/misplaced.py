@@ -7,7 +7,7 @@ from itertools import chain, takewhile
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
 from symprob.apps.grade.candidate import is_finite_constant
-from symprob.apps.grade.event_phrases import mentions
+from symprob.apps.grade.event_phrases import probability_mentions
 from symprob.apps.grade.marks import IN_DOUBT, Mark
 from symprob.apps.grade.rows import TextRow, as_printed
 from symprob.apps.grade.sections import Placing
@@ -88,9 +88,9 @@ def _going_on(problem: SheetProblem, question: GradedQuestion, following: Sequen
     if not work or not any(each.stem for each in following[0].labels):
         return work
     text = " ".join(row.written[:2000] for row in following[:_ROWS_WEIGHED])
-    asked = {each.event for each in mentions(f"{question.heading.query} {question.heading.statement}")}
+    asked = {each.event for each in probability_mentions(f"{question.heading.query} {question.heading.statement}")}
     has_its_givens = len(problem.givens.intersection(numbers_in_text(text)) - {0, 1, 2, 3, 100}) > 1
-    return work if has_its_givens or any(each.event in asked for each in mentions(text)) else []
+    return work if has_its_givens or any(each.event in asked for each in probability_mentions(text)) else []
 
 
 def _digits(text: str) -> int:

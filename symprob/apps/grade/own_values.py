@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from symprob.apps.grade.candidate import Candidate
 from symprob.apps.grade.chain_reading import EQUALITIES, ReadChain, Side
-from symprob.apps.grade.event_phrases import EventPhrase, mentions
+from symprob.apps.grade.event_phrases import EventPhrase, probability_mentions
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.maths.numbers import Scalar, is_rational
 
@@ -35,7 +35,7 @@ def step_against_own_values(work: QuestionWork, chain: ReadChain) -> int | None:
 
 def _events_in(text: str, alone: bool) -> list[EventPhrase]:
     """Those of its probabilities, if the text is just one of them, or else if it is more."""
-    found = list(mentions(text))
+    found = list(probability_mentions(text))
     is_alone = [(each.start, each.end) for each in found] == [(0, len(text))]
     return [each.event for each in found] if is_alone == alone else []
 
@@ -51,7 +51,7 @@ def _stated(candidates: Sequence[Candidate]) -> dict[EventPhrase, Fraction]:
 
 
 def _value(work: QuestionWork, side: Side, stated: Mapping[EventPhrase, Fraction]) -> Scalar | None:
-    text, found = side.text, list(mentions(side.text))
+    text, found = side.text, list(probability_mentions(side.text))
     if not found or any(each.event not in stated for each in found):
         return side.value
     for each in reversed(found):

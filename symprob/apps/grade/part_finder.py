@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
-from symprob.apps.grade.event_phrases import mentions, without_mentions
+from symprob.apps.grade.event_phrases import probability_mentions, without_mentions
 from symprob.apps.grade.labels import ANSWER_TO, LOOSE, Atoms, Counter, CounterKind, Label, atoms_of, counter_of
 from symprob.apps.grade.own_words import ALIKE, PartStatements, Statements, announces_a_claim, heads_the_work
 from symprob.apps.grade.phrasing import sentences_in
@@ -315,7 +315,7 @@ class _Walk:
             beside = (*self.rows[max(at - 1, 0) : at], *following)
             is_listed = any(each.kind == "comment" and _are_of_one_list(each, row) for each in beside)
             return is_listed and len(stems_in(row.text)) > 2 and not _MAY_ANSWER.search(row.text)
-        if not (row.labels and following and following[0].labels) or len(list(mentions(row.text))) != 1:
+        if not (row.labels and following and following[0].labels) or len(list(probability_mentions(row.text))) != 1:
             return False
         return not _SAYS_SOMETHING.search(without_mentions(row.text))
 

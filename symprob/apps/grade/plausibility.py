@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, permutations, product
 
-from symprob.apps.grade.event_phrases import EventPhrase, Joined, mentions, phrases_of, without_mentions
+from symprob.apps.grade.event_phrases import EventPhrase, Joined, phrases_of, probability_mentions, without_mentions
 from symprob.maths.numbers import Scalar
 
 _MOST_EVENTS = 4
@@ -35,7 +35,7 @@ def is_no_law(left: str, right: str, value_of: Callable[[str], Scalar | None]) -
 
 def _events_of_a_law(left: str, right: str) -> list[str]:
     """The step's events, if it looks like a law: no numbers but a complement's 1, and one side has all its events."""
-    found = [[each.event for each in mentions(side)] for side in (left, right)]
+    found = [[each.event for each in probability_mentions(side)] for side in (left, right)]
     one, other = ({phrase for event in side for phrase in phrases_of(event)} for side in found)
     events = sorted(one | other)
     is_connected = bool(one and other) and (one <= other or other <= one) and len(events) <= _MOST_EVENTS
@@ -49,7 +49,7 @@ def _events_of_a_law(left: str, right: str) -> list[str]:
 
 def _filled(text: str, events: Sequence[str], weights: _Weights) -> str:
     """The text with a number for each probability; empty if one is 0, or a conditional one is 1, as few are."""
-    for mention in reversed(list(mentions(text))):
+    for mention in reversed(list(probability_mentions(text))):
         event, given = mention.event, None
         if isinstance(whole := mention.event, Joined) and whole.operator == "|":
             event, given = whole.operands[0], Joined("and", whole.operands[1:])

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from symprob.apps.grade.answers import ReadAnswer, answer_among, may_answer, moment_asked, names
 from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength, distinct_values, final_results
-from symprob.apps.grade.guessing import likeliest
+from symprob.apps.grade.guessing import likeliest_answers
 from symprob.apps.grade.part_finder import PartRows
 from symprob.apps.grade.problem_work import PartWork
 from symprob.apps.grade.vocabulary import stems_in
@@ -23,7 +23,7 @@ def share_out(part: PartWork, candidates: Sequence[Candidate], questions: Sequen
     if not part.stretch.holds_other_parts:
         found = _counted_off(part.stretch, candidates, questions, found)
     known = {question: read for question, read in found.items() if read.is_plain and read.forms}
-    return found if len(known) == len(questions) else found | likeliest(part.rows, candidates, questions, known)
+    return found if len(known) == len(questions) else found | likeliest_answers(part.rows, candidates, questions, known)
 
 
 def _counted_off(

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from itertools import product
 
-from symprob.apps.grade.event_phrases import mentions
+from symprob.apps.grade.event_phrases import probability_mentions
 from symprob.maths.numbers import Scalar, from_sympy, order, parameters, to_sympy
 from symprob.teaching.check.rounding.normal_table import needs_a_table
 
@@ -17,7 +17,7 @@ _MOST_ENTRIES = 4
 
 def with_z_as_phi(text: str) -> str:
     """The text with Φ for each probability that only compares Z with something: `P(Z > 2)` is `(1 - Φ(2))`."""
-    for mention in reversed(list(mentions(text))):
+    for mention in reversed(list(probability_mentions(text))):
         if area := _area([each.strip() for each in _INEQUALITY.split(mention.inside)]):
             text = f"{text[: mention.start]} ({area}){text[mention.end :]}"
     return text

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from symprob.apps.grade.assignment import SheetProblem
 from symprob.apps.grade.chain_reading import ChainReader
-from symprob.apps.grade.event_phrases import mentions
+from symprob.apps.grade.event_phrases import probability_mentions
 from symprob.apps.grade.matching import Matching
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.model.terms import Prob, mentioned
@@ -36,6 +36,6 @@ def own_variables(problem: SheetProblem, reader: ChainReader, texts: Sequence[st
 
 def _compared_names(texts: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each probability that has just one name and some number, after that name."""
-    for mention in (each for text in texts for each in mentions(text)):
+    for mention in (each for text in texts for each in probability_mentions(text)):
         if len(names := set(_NAME.findall(mention.inside))) == 1 and re.search(r"(?<![^\W\d])\d", mention.inside):
             yield names.pop(), f"P({mention.inside})"

@@ -10,7 +10,7 @@ from symprob.apps.grade.answers import is_an_alternative, may_answer, moment_ask
 from symprob.apps.grade.candidate import Candidate, Strength, is_finite_constant, is_one_number
 from symprob.apps.grade.carrying import is_carried, may_be_carried, may_rest_on_another_part
 from symprob.apps.grade.closeness import Fit
-from symprob.apps.grade.event_phrases import Joined, mentions
+from symprob.apps.grade.event_phrases import Joined, probability_mentions
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.judged_answer import JudgedAnswer
 from symprob.apps.grade.loose_typing import is_loosely_typed, may_have_lost_a_caret
@@ -103,7 +103,7 @@ def _may_be_misread(answer: JudgedAnswer) -> bool:
 
 def _is_worded_as_asked(answer: JudgedAnswer, found: Candidate) -> bool:
     """Whether the event in its `P( )` has only words of the question, and neither denies anything."""
-    heading, event = answer.question.heading, next(mentions(found.name)).event
+    heading, event = answer.question.heading, next(probability_mentions(found.name)).event
     event = event.operands[0] if isinstance(event, Joined) and event.operator == "|" else event
     asked = heading.statement or sentences_in(heading.setup)[-1]
     if not isinstance(event, str) or not re.fullmatch(r"(?:[^\W\d]| )+", event) or OPPOSITE.search(f"{event} {asked}"):

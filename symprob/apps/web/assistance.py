@@ -8,7 +8,7 @@ from symprob.apps.web.requests import Message
 from symprob.errors import SymprobError
 from symprob.runner import Runner
 from symprob.source import Source
-from symprob.syntax.edits import exactly
+from symprob.syntax.edits import exact_replacement
 
 
 def completions(runner: Runner, text: str, files: Iterable[str]) -> Iterator[Message]:
@@ -32,7 +32,7 @@ def fixes(error: SymprobError, source: Source, typed: str) -> list[Message]:
     """The error's edits to the text as typed, with places in code points. If one cannot be exact, there are none."""
     found: list[Message] = []
     for edit in error.edits:
-        if edit.span.source is not source or not (exact := exactly(edit, error)):
+        if edit.span.source is not source or not (exact := exact_replacement(edit, error)):
             return []
         (_, start, end), text, _ = exact
         if typed[:end] != source.text[:end]:  # a source has its accents composed

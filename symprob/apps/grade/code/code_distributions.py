@@ -8,38 +8,46 @@ from typing import TypeAlias
 from symprob.apps.grade.code import continuous_laws, figures
 from symprob.apps.grade.code.code_values import CodeTable, CodeValue, LibraryName, number_in
 from symprob.apps.grade.code.continuous_laws import LOWER_POINT, UPPER_POINT, on_side
-from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, counted, whole
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, exact_integer, whole_figure
 from symprob.apps.grade.code.invocation import Builtin, Invocation
 from symprob.apps.grade.code.vectors import Dialect
 
-_ZERO, _ONE = counted(0, Storage.INTEGER), counted(1, Storage.INTEGER)
+_ZERO, _ONE = whole_figure(0, Storage.INTEGER), whole_figure(1, Storage.INTEGER)
 
 # P(X = k) or the density, P(X <= k) or P(X > k), from the dialect, that sign, k and the parameters.
 _Probability: TypeAlias = Callable[..., CodeNumber]
 
 
 def _binomial(k: CodeNumber, n: CodeNumber, p: CodeNumber) -> CodeNumber:
-    if not 0 <= whole(k) <= whole(n):
+    if not 0 <= exact_integer(k) <= exact_integer(n):
         return _ZERO
-    p = figures.as_fraction(p)
-    hits = combined("*", figures.choose(n, k), combined("**", p, replace(k, value=whole(k), storage=Storage.INTEGER)))
-    return combined("*", hits, combined("**", combined("-", _ONE, p), counted(whole(n) - whole(k), Storage.INTEGER)))
+    p = figures.as_meant(p)
+    hits = combined(
+        "*", figures.choose(n, k), combined("**", p, replace(k, value=exact_integer(k), storage=Storage.INTEGER))
+    )
+    return combined(
+        "*",
+        hits,
+        combined("**", combined("-", _ONE, p), whole_figure(exact_integer(n) - exact_integer(k), Storage.INTEGER)),
+    )
 
 
 def _hypergeometric(k: CodeNumber, good: CodeNumber, bad: CodeNumber, drawn: CodeNumber) -> CodeNumber:
-    if not 0 <= whole(k) <= whole(drawn):
+    if not 0 <= exact_integer(k) <= exact_integer(drawn):
         return _ZERO
     ways = combined(
-        "*", figures.choose(good, k), figures.choose(bad, counted(whole(drawn) - whole(k), Storage.INTEGER))
+        "*",
+        figures.choose(good, k),
+        figures.choose(bad, whole_figure(exact_integer(drawn) - exact_integer(k), Storage.INTEGER)),
     )
-    total = counted(whole(good) + whole(bad), Storage.INTEGER)
-    return combined("/", figures.as_fraction(ways), figures.choose(total, drawn))
+    total = whole_figure(exact_integer(good) + exact_integer(bad), Storage.INTEGER)
+    return combined("/", figures.as_meant(ways), figures.choose(total, drawn))
 
 
 def _finite(dialect: Dialect, side: str, k: CodeNumber, *law: CodeNumber) -> CodeNumber:
     """P(X = k), P(X <= k) or P(X > k), of a binomial (n, p) or a hypergeometric (good, bad, drawn)."""
     is_binomial = len(law) == 2
-    most = whole(law[0] if is_binomial else law[2])
+    most = exact_integer(law[0] if is_binomial else law[2])
     if min(part.value for part in law) < 0 or (law[1].value > 1 if is_binomial else most > law[0].value + law[1].value):
         raise NotWorkedOut
 
@@ -51,12 +59,14 @@ def _finite(dialect: Dialect, side: str, k: CodeNumber, *law: CodeNumber) -> Cod
     if side == "=":
         found = mass(k)
     else:
-        if (side == "<=" and 2 * (whole(k) + 1) > most + 8) or (side == ">" and 2 * (whole(k) + 1) + 8 < most):
-            other = range(whole(k) + 1, most + 1) if side == "<=" else range(whole(k) + 1)
-            found = combined("-", _ONE, dialect.total("+", [mass(counted(x, Storage.INTEGER)) for x in other]))
+        if (side == "<=" and 2 * (exact_integer(k) + 1) > most + 8) or (
+            side == ">" and 2 * (exact_integer(k) + 1) + 8 < most
+        ):
+            other = range(exact_integer(k) + 1, most + 1) if side == "<=" else range(exact_integer(k) + 1)
+            found = combined("-", _ONE, dialect.total("+", [mass(whole_figure(x, Storage.INTEGER)) for x in other]))
         else:
-            counts = range(whole(k) + 1) if side == "<=" else range(max(whole(k) + 1, 0), most + 1)
-            found = dialect.total("+", [mass(counted(x, Storage.INTEGER)) for x in counts])
+            counts = range(exact_integer(k) + 1) if side == "<=" else range(max(exact_integer(k) + 1, 0), most + 1)
+            found = dialect.total("+", [mass(whole_figure(x, Storage.INTEGER)) for x in counts])
     found = figures.from_library(found)
     drift = 2 * most * law[1].error if is_binomial else 0.0
     return replace(found, inputs=found.inputs.union(*(x.inputs for x in (k, *law))), error=found.error + drift)
@@ -64,9 +74,9 @@ def _finite(dialect: Dialect, side: str, k: CodeNumber, *law: CodeNumber) -> Cod
 
 def _counts(dialect: Dialect, side: str, k: CodeNumber) -> list[CodeNumber]:
     """The count itself, or all those up to it."""
-    if whole(k) < 0:
+    if exact_integer(k) < 0:
         raise NotWorkedOut
-    return dialect.counting(range(whole(k) * (side == "="), whole(k) + 1), Storage.INTEGER, [k])
+    return dialect.counting(range(exact_integer(k) * (side == "="), exact_integer(k) + 1), Storage.INTEGER, [k])
 
 
 def _complement(p: CodeNumber) -> CodeNumber:
@@ -77,11 +87,11 @@ def _complement(p: CodeNumber) -> CodeNumber:
 
 def _failures(dialect: Dialect, side: str, k: CodeNumber, size: CodeNumber, p: CodeNumber) -> CodeNumber:
     """Of the number of failures before so many successes."""
-    if whole(size) < 1:
+    if exact_integer(size) < 1:
         raise NotWorkedOut
     terms = []
     for count in _counts(dialect, side, k):
-        ways = figures.choose(counted(whole(count) + whole(size) - 1, Storage.INTEGER), count)
+        ways = figures.choose(whole_figure(exact_integer(count) + exact_integer(size) - 1, Storage.INTEGER), count)
         terms.append(combined("*", ways, combined("**", _complement(p), count)))
         dialect.spend(5 * terms[-1].cost)
     hits = combined("**", figures.stored_as(p, Storage.FLOAT), size)
@@ -90,9 +100,9 @@ def _failures(dialect: Dialect, side: str, k: CodeNumber, size: CodeNumber, p: C
 
 def _geometric(dialect: Dialect, side: str, k: CodeNumber, p: CodeNumber, first: int = 0) -> CodeNumber:
     """R counts the failures, from 0, and SciPy the trials, from 1."""
-    if whole(k) < first:
+    if exact_integer(k) < first:
         raise NotWorkedOut
-    run = combined("**", _complement(p), counted(whole(k) - first + (side != "="), Storage.INTEGER, [k]))
+    run = combined("**", _complement(p), whole_figure(exact_integer(k) - first + (side != "="), Storage.INTEGER, [k]))
     dialect.spend(5 * run.cost)
     return figures.from_library(
         combined("*", run, p) if side == "=" else run if side == ">" else combined("-", _ONE, run)
@@ -102,14 +112,14 @@ def _geometric(dialect: Dialect, side: str, k: CodeNumber, p: CodeNumber, first:
 def _decay(dialect: Dialect, amount: CodeNumber) -> CodeNumber:
     if amount.value <= 0:
         raise NotWorkedOut
-    found = figures.applied("exp", figures.negated(amount))
+    found = figures.function_at("exp", figures.negated(amount))
     dialect.spend(found.cost)
     return found
 
 
 def _poisson(dialect: Dialect, side: str, k: CodeNumber, mean: CodeNumber) -> CodeNumber:
     mean, terms = figures.stored_as(mean, Storage.FLOAT), []
-    base = mean if mean.error else figures.as_fraction(mean)  # whose powers do not overflow, as a float's would
+    base = mean if mean.error else figures.as_meant(mean)  # whose powers do not overflow, as a float's would
     for count in _counts(dialect, side, k):
         terms.append(combined("/", combined("**", base, count), figures.factorial(count)))
         dialect.spend(5 * terms[-1].cost)
@@ -118,7 +128,14 @@ def _poisson(dialect: Dialect, side: str, k: CodeNumber, mean: CodeNumber) -> Co
 
 def _scipy_hypergeometric(dialect: Dialect, side: str, k: CodeNumber, *law: CodeNumber) -> CodeNumber:
     total, good, drawn = law
-    return _finite(dialect, side, k, good, counted(whole(total) - whole(good), Storage.INTEGER, [total]), drawn)
+    return _finite(
+        dialect,
+        side,
+        k,
+        good,
+        whole_figure(exact_integer(total) - exact_integer(good), Storage.INTEGER, [total]),
+        drawn,
+    )
 
 
 def _untabled(operands: list[CodeValue]) -> list[CodeValue]:
@@ -132,7 +149,9 @@ def _with_defaults(call: Invocation, first: str, parameters: str, options: str =
     """The arguments of a call. A parameter that may be left out is written `sd=1`."""
     names, _, defaults = zip(*(each.partition("=") for each in f"{first} {parameters} {options}".split()), strict=True)
     given = zip(call.bound(" ".join(names)), defaults, strict=True)
-    return [counted(int(default), Storage.INTEGER) if value is None and default else value for value, default in given]
+    return [
+        whole_figure(int(default), Storage.INTEGER) if value is None and default else value for value, default in given
+    ]
 
 
 def _r_mass(call: Invocation, probability: _Probability, parameters: str) -> CodeValue:
@@ -173,12 +192,12 @@ def _scipy_probability(
 
 def _binomial_moment(call: Invocation, name: str) -> CodeValue:
     n, p = map(number_in, call.bound("n p"))
-    if whole(n) < 0:
+    if exact_integer(n) < 0:
         raise NotWorkedOut
     mean = combined("*", n, p)
     variance = combined("*", mean, _complement(p))
     return figures.from_library(
-        mean if name == "mean" else variance if name == "var" else figures.applied("sqrt", variance)
+        mean if name == "mean" else variance if name == "var" else figures.function_at("sqrt", variance)
     )
 
 

@@ -24,13 +24,13 @@ from symprob.apps.grade.code.code_values import (
     string,
     without_levels,
 )
-from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, counted, whole
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, exact_integer, whole_figure
 from symprob.apps.grade.code.invocation import Builtin, Invocation
 from symprob.apps.grade.code.r_tables import TABLE_FUNCTIONS
 from symprob.apps.grade.code.vectors import Dialect
 from symprob.maths.numbers import Scalar, is_rational
 
-_ZERO, _ONE, _TWO = (counted(value, Storage.INTEGER) for value in range(3))
+_ZERO, _ONE, _TWO = (whole_figure(value, Storage.INTEGER) for value in range(3))
 _LARGEST_DENOMINATOR = 2000  # of a fraction that `MASS::fractions` is sure to find
 
 
@@ -40,7 +40,7 @@ def _float(number: CodeNumber) -> CodeNumber:
 
 def _exact(number: CodeNumber) -> CodeNumber:
     """A whole number as an integer that does not overflow."""
-    whole(number)
+    exact_integer(number)
     return replace(number, value=int(number.value), storage=Storage.INTEGER)
 
 
@@ -56,11 +56,11 @@ def _single(parameters: str, function: Callable[..., CodeValue]) -> Builtin:
 
 
 def _floor(x: CodeNumber, storage: Storage) -> CodeNumber:
-    return counted(figures.floored(x), storage, [x])
+    return whole_figure(figures.floored(x), storage, [x])
 
 
 def _ceiling(x: CodeNumber, storage: Storage) -> CodeNumber:
-    return counted(-figures.floored(figures.negated(x)), storage, [x])
+    return whole_figure(-figures.floored(figures.negated(x)), storage, [x])
 
 
 def _truncated(x: CodeNumber) -> CodeNumber:
@@ -68,7 +68,7 @@ def _truncated(x: CodeNumber) -> CodeNumber:
 
 
 def _permutations(n: CodeNumber, k: CodeNumber) -> CodeNumber:
-    return combined("/", figures.as_fraction(figures.factorial(n)), figures.factorial(combined("-", n, k)))
+    return combined("/", figures.as_meant(figures.factorial(n)), figures.factorial(combined("-", n, k)))
 
 
 def _perm(n: CodeNumber, k: CodeNumber) -> CodeNumber:
@@ -146,7 +146,7 @@ def _mean(call: Invocation) -> CodeValue:
 
 
 def _average(dialect: Dialect, entries: Sequence[CodeNumber]) -> CodeNumber:
-    return combined("/", dialect.total("+", entries), counted(len(entries), Storage.INTEGER))
+    return combined("/", dialect.total("+", entries), whole_figure(len(entries), Storage.INTEGER))
 
 
 def _spread(call: Invocation, is_root: bool, lost: int | None = None) -> CodeValue:
@@ -159,8 +159,8 @@ def _spread(call: Invocation, is_root: bool, lost: int | None = None) -> CodeVal
     mean = _average(call.dialect, entries)
     call.dialect.spend(4 * sum(mean.cost + entry.cost for entry in entries))
     squares = [combined("**", combined("-", entry, mean), _TWO) for entry in entries]
-    variance = combined("/", call.dialect.total("+", squares), counted(len(entries) - lost, Storage.INTEGER))
-    return figures.from_library(figures.applied("sqrt", variance) if is_root else variance)
+    variance = combined("/", call.dialect.total("+", squares), whole_figure(len(entries) - lost, Storage.INTEGER))
+    return figures.from_library(figures.function_at("sqrt", variance) if is_root else variance)
 
 
 def _statistic(function: Builtin) -> Builtin:
@@ -249,9 +249,9 @@ def _are_close(call: Invocation, is_truth_if_not: bool = True) -> CodeValue:
     a, b = map(number_in, call.bound("a b"))
     if a.value == b.value and (a.error + b.error) * 10**10 <= abs(a.value):
         return figures.truth_value(True, [a, b])
-    gap = figures.applied("abs", combined("-", a, b))
-    margin = combined("+", figures.applied("abs", b), _ONE)
-    if not is_truth_if_not or figures.ordered(combined("*", gap, counted(10**4, Storage.INTEGER)), margin) < 0:
+    gap = figures.function_at("abs", combined("-", a, b))
+    margin = combined("+", figures.function_at("abs", b), _ONE)
+    if not is_truth_if_not or figures.ordered(combined("*", gap, whole_figure(10**4, Storage.INTEGER)), margin) < 0:
         raise NotWorkedOut
     return figures.truth_value(False, [a, b])
 
@@ -267,14 +267,14 @@ def _fraction(call: Invocation) -> CodeValue:
         return replace(top, storage=Storage.FRACTION) if not top.error else UnknownValue(ties=(top,))
     if Storage.FLOAT in (top.storage, number_in(bottom).storage):
         raise NotWorkedOut
-    return combined("/", figures.as_fraction(top), number_in(bottom))
+    return combined("/", figures.as_meant(top), number_in(bottom))
 
 
 def _simple_fraction(x: CodeNumber, largest: int = _LARGEST_DENOMINATOR) -> CodeNumber:
     """The number, where a search among fractions with denominators up to `largest` ends at it."""
     if not is_rational(x.value) or x.value.denominator > largest or x.error * 4 * largest**2 > 1:
         raise NotWorkedOut
-    return figures.as_fraction(x)
+    return figures.as_meant(x)
 
 
 def _fractions(x: CodeNumber) -> CodeNumber:
@@ -319,7 +319,7 @@ def _progression(dialect: Dialect, first: CodeNumber, step: CodeNumber, count: i
     turns = dialect.counting(range(count), Storage.INTEGER, [])
     dialect.spend(3 * count * (first.cost + step.cost))
     values = [combined("+", first, combined("*", turn, step)) if turn.value else first for turn in turns]
-    return [counted(whole(x), x.storage, [x]) if not x.error and x.value % 1 == 0 else x for x in values]
+    return [whole_figure(exact_integer(x), x.storage, [x]) if not x.error and x.value % 1 == 0 else x for x in values]
 
 
 def _seq(call: Invocation) -> CodeValue:
@@ -329,7 +329,7 @@ def _seq(call: Invocation) -> CodeValue:
         if (last is None) == (step is None):
             raise NotWorkedOut
         if step is None:
-            step = combined("/", combined("-", number_in(last), first), counted(count - 1, Storage.INTEGER))
+            step = combined("/", combined("-", number_in(last), first), whole_figure(count - 1, Storage.INTEGER))
         return call.dialect.collected(_progression(call.dialect, first, number_in(step), count))
     first, last = number_in(first), number_in(last)
     if step is None:
@@ -346,7 +346,7 @@ def _rep(call: Invocation) -> CodeValue:
     if length is not None:
         raise NotWorkedOut
     items, each = call.dialect.items(value), call.dialect.integer(repeats or _ONE)
-    counts = [whole(count) for count in call.dialect.numbers(times or _ONE)]
+    counts = [exact_integer(count) for count in call.dialect.numbers(times or _ONE)]
     if min([each, *counts]) < 0 or max(sum(counts), 1) * each * len(items) > 4 * MOST_ITEMS:
         raise NotWorkedOut
     if isinstance(value, CodeItems) and (value.keys or value.flavour != "vector"):
@@ -378,9 +378,9 @@ def _sapply(call: Invocation, is_list: bool = False) -> CodeValue:
 def _length(call: Invocation) -> CodeValue:
     (value,) = call.bound("x")
     if isinstance(value, CodeTable) and value.kind != "matrix":
-        return counted(len(value.columns), Storage.FIXED)
+        return whole_figure(len(value.columns), Storage.FIXED)
     storage = Storage.FIXED if call.dialect.is_r else Storage.INTEGER
-    return counted(len(call.dialect.members(call.dialect.flat(value))), storage)
+    return whole_figure(len(call.dialect.members(call.dialect.flat(value))), storage)
 
 
 def _up_to(call: Invocation, last: CodeValue) -> CodeValue:
@@ -391,7 +391,7 @@ def _which(call: Invocation) -> CodeValue:
     tests = call.dialect.numbers(_plain(call, *call.bound("x")))
     if any(test.storage != Storage.TRUTH for test in tests):
         raise NotWorkedOut
-    return call.dialect.collected([counted(at, Storage.FIXED) for at, test in enumerate(tests, 1) if test.value])
+    return call.dialect.collected([whole_figure(at, Storage.FIXED) for at, test in enumerate(tests, 1) if test.value])
 
 
 def _unique(call: Invocation) -> CodeValue:
@@ -496,7 +496,7 @@ def _selections(call: Invocation, is_ordered: bool) -> CodeValue:
 def _enumerate(call: Invocation) -> CodeValue:
     values, start = call.bound("iterable start")
     pairs = enumerate(call.dialect.items(values), 0 if start is None else call.dialect.integer(start))
-    return _tuples([(counted(at, Storage.INTEGER), item) for at, item in pairs])
+    return _tuples([(whole_figure(at, Storage.INTEGER), item) for at, item in pairs])
 
 
 def _view(call: Invocation, part: str) -> CodeValue:
@@ -520,7 +520,7 @@ def _count(call: Invocation) -> CodeValue:
     owner, wanted = call.bound("self value")
     if not isinstance(owner, CodeItems) or owner.flavour not in ("list", "tuple"):
         raise NotWorkedOut
-    return counted(sum(call.dialect.is_same(item, wanted) for item in owner.items), Storage.INTEGER)
+    return whole_figure(sum(call.dialect.is_same(item, wanted) for item in owner.items), Storage.INTEGER)
 
 
 def _of_array(function: Builtin) -> Builtin:
@@ -546,11 +546,11 @@ def _round_method(call: Invocation) -> CodeValue:
 def _paste(call: Invocation, between: str) -> CodeValue:
     values, named = call.split("sep collapse")
     between = plain_text(named["sep"]) if "sep" in named else between
-    lines = call.dialect.each(lambda *row: printing.joined(map(printing.as_text, row), between), *values)
+    lines = call.dialect.each(lambda *row: printing.joined_texts(map(printing.as_text, row), between), *values)
     texts = [printing.as_text(line) for line in (lines.items if isinstance(lines, CodeItems) else [lines])]
     if named.get("collapse") is None:
         return call.dialect.collected(texts)
-    return printing.joined(texts, plain_text(named["collapse"]))
+    return printing.joined_texts(texts, plain_text(named["collapse"]))
 
 
 def _r_format(call: Invocation) -> CodeValue:
@@ -577,7 +577,9 @@ def _percent(call: Invocation) -> CodeValue:
         raise NotWorkedOut
 
     def written(x: CodeValue) -> CodeText:
-        return printing.joined([printing.as_text(printing.rounded(printing.times_hundred(x), places)), string("%")])
+        return printing.joined_texts(
+            [printing.as_text(printing.rounded(printing.times_hundred(x), places)), string("%")]
+        )
 
     return call.dialect.each(written, value)
 
@@ -592,7 +594,7 @@ def _str_format(call: Invocation) -> CodeValue:
             if conversion and form:
                 raise NotWorkedOut
             parts.append(printing.formatted(fields[field or str(next(turn))], form or ""))
-    return printing.joined(parts)
+    return printing.joined_texts(parts)
 
 
 def _format(call: Invocation) -> CodeValue:
@@ -604,7 +606,7 @@ def _markup(call: Invocation) -> CodeValue:
     return printing.as_text(call.bound("data")[0])
 
 
-_ANALYTIC = {name: _mapped("x", partial(figures.applied, name)) for name in ("sqrt", "exp", "log", "abs")}
+_ANALYTIC = {name: _mapped("x", partial(figures.function_at, name)) for name in ("sqrt", "exp", "log", "abs")}
 
 R_FUNCTIONS: dict[str, Builtin] = {
     **_ANALYTIC,
@@ -698,7 +700,7 @@ PYTHON_FUNCTIONS: dict[str, Builtin] = {
     "builtins.enumerate": _enumerate,
     "builtins.str": _markup,
     "builtins.format": _format,
-    **{f"math.{name}": _single("x", partial(figures.applied, name)) for name in ("sqrt", "exp", "log")},
+    **{f"math.{name}": _single("x", partial(figures.function_at, name)) for name in ("sqrt", "exp", "log")},
     "math.pow": _single("x y", lambda x, y: combined("**", _float(x), _float(y))),
     "math.floor": _single("x", partial(_floor, storage=Storage.INTEGER)),
     "math.ceil": _single("x", partial(_ceiling, storage=Storage.INTEGER)),

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from symprob.apps.grade.code.code_tree import CodeNode
-from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, whole
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, exact_integer
 
 MOST_ITEMS = 5_000
 _MOST_CHARACTERS = 20_000
@@ -179,10 +179,10 @@ def _digits(piece: PrintedValue) -> str:
     if (
         number.storage not in (Storage.INTEGER, Storage.FIXED)
         or number.places is not None
-        or abs(whole(number)) > 99_999
+        or abs(exact_integer(number)) > 99_999
     ):
         raise NotWorkedOut
-    return str(whole(number))
+    return str(exact_integer(number))
 
 
 def number_in(value: CodeValue) -> CodeNumber:

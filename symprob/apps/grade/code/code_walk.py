@@ -66,7 +66,7 @@ def _may_leave(node: CodeNode, in_loop: bool = False) -> bool:
 def _constant(value: CodeValue) -> CodeValue:
     """Euler's number for a library's name of it. Any other value stays as it is."""
     if isinstance(value, LibraryName) and value.path in ("math.e", "numpy.e"):
-        return figures.applied("exp", figures.counted(1, Storage.FLOAT))
+        return figures.function_at("exp", figures.whole_figure(1, Storage.FLOAT))
     return value
 
 
@@ -196,7 +196,7 @@ class CodeWalk:
                 self._yielded[-1] += self._values(parts)
                 return None
             case "template":
-                return printing.joined(map(printing.as_text, self._values(parts)))
+                return printing.joined_texts(map(printing.as_text, self._values(parts)))
             case "field":
                 value = self._value(parts[0])
                 return _with_name(printing.formatted(value, node.text), value, parts[0])
@@ -352,7 +352,7 @@ class CodeWalk:
     def _r_index(self, node: CodeNode) -> CodeValue:
         owner, indices = self._value(node.parts[0]), self._indices(node.parts[1:])
         if isinstance(owner, CodeTable):
-            return r_tables.indexed(self.dialect, owner, indices, node.text == "[[")
+            return r_tables.table_subset(self.dialect, owner, indices, node.text == "[[")
         (index,) = indices
         if index is None:
             raise NotWorkedOut
@@ -498,7 +498,7 @@ class CodeWalk:
             texts = [_named(*pair, digits, with_names=not self.is_r) for pair in zip(values, sources, strict=True)]
             between = plain_text(options.get("sep", string(" " * (name != "message"))))
             end = plain_text(options.get("end", string("\n" * (name != "cat"))))
-            self._printed += [*printing.joined(texts, between).pieces, end]
+            self._printed += [*printing.joined_texts(texts, between).pieces, end]
         self._is_visible = False
         return result
 
@@ -512,7 +512,7 @@ class CodeWalk:
             else:
                 parts.append(string(stretch))
         self._is_visible = True
-        return printing.joined(parts)
+        return printing.joined_texts(parts)
 
 
 def _named(value: CodeValue, node: CodeNode, digits: int, with_names: bool = True) -> CodeText:

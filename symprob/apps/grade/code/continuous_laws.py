@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from symprob.apps.grade.code import figures
-from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, counted
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, combined, whole_figure
 from symprob.apps.grade.code.vectors import Dialect
 from symprob.maths.numbers import Scalar, from_sympy, is_rational, subtract, to_sympy
 
-_ZERO, _ONE, _TWO = (counted(each, Storage.INTEGER) for each in range(3))
+_ZERO, _ONE, _TWO = (whole_figure(each, Storage.INTEGER) for each in range(3))
 _MOST_SHAPE = 400
 _FURTHEST_Z = 30
 
@@ -48,7 +48,7 @@ def unstandardised(z: CodeNumber, start: CodeNumber, scale: CodeNumber) -> CodeN
 
 def _bell(z: Scalar) -> float:
     """The standard normal density, for a bound on an error."""
-    if (size := figures.size_of(z)) > _FURTHEST_Z:
+    if (size := figures.float_size(z)) > _FURTHEST_Z:
         raise NotWorkedOut
     return math.exp(-size * size / 2) / math.sqrt(2 * math.pi)
 
@@ -81,12 +81,12 @@ def normal(dialect: Dialect, side: str, x: CodeNumber, mean: CodeNumber, sd: Cod
 def exponential(dialect: Dialect, side: str, x: CodeNumber, rate: CodeNumber) -> CodeNumber:
     _require_positive(rate)
     if side in (LOWER_POINT, UPPER_POINT):
-        length = figures.negated(figures.applied("log", combined("-", _ONE, _below(side, x))))
+        length = figures.negated(figures.function_at("log", combined("-", _ONE, _below(side, x))))
         dialect.spend(length.cost)
         return figures.from_library(combined("/", length, rate))
     if figures.ordered(x, _ZERO) < 0:
         return _off_the_support(side, is_above=False)
-    tail = figures.applied("exp", figures.negated(combined("*", rate, x)))
+    tail = figures.function_at("exp", figures.negated(combined("*", rate, x)))
     dialect.spend(tail.cost)
     if side == "=":
         return figures.from_library(combined("*", rate, tail))
@@ -111,7 +111,7 @@ def _require_a_tail(side: str, shapes: Sequence[CodeNumber]) -> None:
 
 def _drift(*numbers: CodeNumber) -> float:
     """A bound on how far the errors of a point and of shapes move a tail."""
-    return _MOST_SHAPE * sum(each.error / figures.size_of(each.value) for each in numbers)
+    return _MOST_SHAPE * sum(each.error / figures.float_size(each.value) for each in numbers)
 
 
 def gamma(dialect: Dialect, side: str, x: CodeNumber, shape: CodeNumber, rate: CodeNumber) -> CodeNumber:

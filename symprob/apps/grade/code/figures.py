@@ -78,7 +78,7 @@ def _bits(value: Scalar) -> int:
     return sum(_bits(numbers.from_sympy(atom)) for atom in numbers.to_sympy(value).atoms() if atom.is_Rational)
 
 
-def size_of(value: Scalar) -> float:
+def float_size(value: Scalar) -> float:
     """Its absolute value as a float, for a bound on an error."""
     size = numbers.to_float(Fraction(value) if is_rational(value) else value)
     if size is None or 0 < abs(size) < 1e-300:
@@ -101,7 +101,7 @@ def _made(
         raise NotWorkedOut
     is_nearest = not error
     if storage == Storage.FLOAT and (error or not _is_float(value)):
-        size = size_of(value)
+        size = float_size(value)
         error += size * _ROUNDOFF
         if not error <= 1e-6 * max(size, 1e-3):  # so much has cancelled that the computer shows something else
             raise NotWorkedOut
@@ -121,7 +121,7 @@ def typed_number(text: str, storage: Storage) -> CodeNumber:
     return replace(made, inputs=frozenset([value]))
 
 
-def counted(value: int, storage: Storage, sources: Iterable[CodeNumber] = ()) -> CodeNumber:
+def whole_figure(value: int, storage: Storage, sources: Iterable[CodeNumber] = ()) -> CodeNumber:
     """A whole number that is written as itself, such as a length."""
     inputs = frozenset[Scalar]().union(*(source.inputs for source in sources))
     made = _made(value, storage, numbers.exact_text(value), _SUM if value < 0 else _ATOM, [])
@@ -129,7 +129,7 @@ def counted(value: int, storage: Storage, sources: Iterable[CodeNumber] = ()) ->
 
 
 def truth_value(holds: bool, sources: Iterable[CodeNumber] = ()) -> CodeNumber:
-    return counted(int(holds), Storage.TRUTH, sources)
+    return whole_figure(int(holds), Storage.TRUTH, sources)
 
 
 def stored_as(number: CodeNumber, storage: Storage) -> CodeNumber:
@@ -143,16 +143,16 @@ def stored_as(number: CodeNumber, storage: Storage) -> CodeNumber:
 
 def from_library(number: CodeNumber) -> CodeNumber:
     """The number as a library gives it that works in floats, so that even 1/2 may be a little off."""
-    error = number.error + size_of(number.value) * _LIBRARY_ROUNDOFF
+    error = number.error + float_size(number.value) * _LIBRARY_ROUNDOFF
     return _made(number.value, Storage.FLOAT, number.formula, number.level, [number], error)
 
 
 def special(value: Scalar, formula: str, sources: Sequence[CodeNumber], error: float = 0.0) -> CodeNumber:
     """The value of a library's function such as Φ, whose arguments bring this error. It may have no formula."""
-    return _made(value, Storage.FLOAT, formula, _ATOM, sources, error + size_of(value) * _LIBRARY_ROUNDOFF)
+    return _made(value, Storage.FLOAT, formula, _ATOM, sources, error + float_size(value) * _LIBRARY_ROUNDOFF)
 
 
-def whole(number: CodeNumber) -> int:
+def exact_integer(number: CodeNumber) -> int:
     """The integer that it is, for the computer too."""
     if not is_rational(number.value) or number.value.denominator != 1 or number.error:
         raise NotWorkedOut
@@ -188,19 +188,19 @@ def combined(sign: str, a: CodeNumber, b: CodeNumber) -> CodeNumber:
         value = (numbers.add if sign == "+" else numbers.subtract)(a.value, b.value)
         return _made(value, storage, f"{a.formula} {sign} {_inside(b, _PRODUCT)}", _SUM, [a, b], a.error + b.error)
     if sign == "*":
-        error = a.error * size_of(b.value) + b.error * size_of(a.value) + a.error * b.error if is_off else 0.0
+        error = a.error * float_size(b.value) + b.error * float_size(a.value) + a.error * b.error if is_off else 0.0
         formula = f"{_inside(a, _PRODUCT)} * {_inside(b, _POWER)}"
         return _made(numbers.multiply(a.value, b.value), storage, formula, _PRODUCT, [a, b], error)
     if sign == "/":
         value = numbers.divide(a.value, b.value)
-        if b.error and b.error * 2 > size_of(b.value):
+        if b.error and b.error * 2 > float_size(b.value):
             raise NotWorkedOut
-        error = (a.error + b.error * size_of(value)) / (size_of(b.value) - b.error) if is_off else 0.0
+        error = (a.error + b.error * float_size(value)) / (float_size(b.value) - b.error) if is_off else 0.0
         return _made(value, storage, f"{_inside(a, _PRODUCT)} / {_inside(b, _POWER)}", _PRODUCT, [a, b], error)
     if sign in ("//", "%"):
         quotient = combined("/", a, b) if is_off else None
         count = floored(quotient) if quotient else math.floor(numbers.divide(a.value, b.value))
-        times = counted(count, Storage.INTEGER if storage == Storage.FRACTION else storage, [a, b])
+        times = whole_figure(count, Storage.INTEGER if storage == Storage.FRACTION else storage, [a, b])
         return times if sign == "//" else combined("-", a, combined("*", times, b))
     raise NotWorkedOut
 
@@ -227,9 +227,9 @@ def _power(a: CodeNumber, b: CodeNumber) -> CodeNumber:
         if a.value == 0:
             error = a.error ** float(exponent) if a.error else 0.0
         elif a.error or b.error or not _is_float(value):
-            base = size_of(a.value)
-            share = size_of(exponent) * (a.error / base + _ROUNDOFF) + abs(math.log(base)) * b.error
-            error = 2 * share * size_of(value)
+            base = float_size(a.value)
+            share = float_size(exponent) * (a.error / base + _ROUNDOFF) + abs(math.log(base)) * b.error
+            error = 2 * share * float_size(value)
     return _made(value, storage, f"{_inside(a, _ATOM)}^{_inside(b, _ATOM)}", _POWER, [a, b], error)
 
 
@@ -238,20 +238,20 @@ def ordered(a: CodeNumber, b: CodeNumber) -> int:
     gap = numbers.subtract(a.value, b.value)
     if a.error or b.error:
         is_same_float = gap == 0 and a.is_nearest and b.is_nearest and a.storage == b.storage
-        if not is_same_float and size_of(gap) <= 2 * (a.error + b.error):
+        if not is_same_float and float_size(gap) <= 2 * (a.error + b.error):
             raise NotWorkedOut
     return numbers.sign(gap)
 
 
 @lru_cache(maxsize=1024)
-def enclosed(value: Scalar) -> tuple[Fraction, Fraction]:
+def enclosing_fractions(value: Scalar) -> tuple[Fraction, Fraction]:
     """The number twice, or close fractions around it if it is irrational."""
     return (Fraction(value), Fraction(value)) if is_rational(value) else numbers.enclosure(value)
 
 
 def _ends(number: CodeNumber) -> tuple[Fraction, Fraction]:
     """Fractions that both the number and the computer's lie between."""
-    low, high = enclosed(number.value)
+    low, high = enclosing_fractions(number.value)
     margin = 2 * Fraction(number.error)
     return low - margin, high + margin
 
@@ -266,7 +266,7 @@ def floored(number: CodeNumber) -> int:
 @lru_cache(maxsize=1024)
 def leading_place(value: Scalar) -> int:
     """The power of ten of its first digit."""
-    size = abs(enclosed(value)[1])
+    size = abs(enclosing_fractions(value)[1])
     if not size:
         return 0
     place = (size.numerator.bit_length() - size.denominator.bit_length() - 1) * 30103 // 100000 - 1
@@ -295,21 +295,21 @@ def roundings(number: CodeNumber, places: int, is_half_even: bool) -> list[CodeN
     return found
 
 
-def applied(name: str, number: CodeNumber) -> CodeNumber:
+def function_at(name: str, number: CodeNumber) -> CodeNumber:
     """`abs`, `sqrt`, `exp` or `log` of a number."""
     formula = f"{name}({number.formula})"
     if name == "abs":
         storage = max(number.storage, Storage.INTEGER)
         return _made(numbers.absolute(number.value), storage, formula, _ATOM, [number], number.error)
     number = stored_as(number, Storage.FLOAT)
-    size = size_of(number.value)
+    size = float_size(number.value)
     if _bits(number.value) > _MOST_ROOT_BITS or (name == "exp" and size > 600):
         raise NotWorkedOut
     if name == "exp":
         from sympy import E
 
         value = numbers.real_power(E, number.value)
-        error = 2 * size_of(value) * (number.error + _ROUNDOFF)
+        error = 2 * float_size(value) * (number.error + _ROUNDOFF)
     elif number.error * 2 > size:
         raise NotWorkedOut
     elif name == "sqrt":
@@ -317,23 +317,23 @@ def applied(name: str, number: CodeNumber) -> CodeNumber:
         error = number.error and number.error / math.sqrt(size)
     else:
         value = numbers.logarithm(number.value)
-        error = 2 * number.error / size + size_of(value) * _ROUNDOFF
+        error = 2 * number.error / size + float_size(value) * _ROUNDOFF
     return _made(value, Storage.FLOAT, formula, _ATOM, [number], error)
 
 
 def factorial(n: CodeNumber) -> CodeNumber:
-    if whole(n) > MOST_BITS // 12:
+    if exact_integer(n) > MOST_BITS // 12:
         raise NotWorkedOut
     return _made(numbers.factorial(n.value), Storage.INTEGER, _inside(n, _ATOM) + "!", _POWER, [n])
 
 
 def choose(n: CodeNumber, k: CodeNumber) -> CodeNumber:
-    if min(whole(k), whole(n) - whole(k)) * whole(n).bit_length() > MOST_BITS:
+    if min(exact_integer(k), exact_integer(n) - exact_integer(k)) * exact_integer(n).bit_length() > MOST_BITS:
         raise NotWorkedOut
     return _made(numbers.choose(n.value, k.value), Storage.INTEGER, f"C({n.formula}, {k.formula})", _ATOM, [n, k])
 
 
-def as_fraction(number: CodeNumber) -> CodeNumber:
+def as_meant(number: CodeNumber) -> CodeNumber:
     """The number that the student meant, free of the computer's error."""
     return CodeNumber(number.value, Storage.FRACTION, number.formula, number.level, number.inputs)
 
@@ -341,7 +341,7 @@ def as_fraction(number: CodeNumber) -> CodeNumber:
 def folded(sign: str, items: Sequence[CodeNumber], spend: Callable[[int], None]) -> CodeNumber:
     """The sum or the product."""
     if not items:
-        return counted(int(sign == "*"), Storage.INTEGER)
+        return whole_figure(int(sign == "*"), Storage.INTEGER)
     total = stored_as(items[0], max(items[0].storage, Storage.INTEGER))
     for item in items[1:]:
         spend(total.cost + item.cost)

@@ -22,7 +22,7 @@ FULL_DIGITS = 12  # an output that matches to this many significant digits is th
 R_DIGITS = 7
 _ARRAY_DIGITS = 3  # NumPy prints 8 places, which for a small number are few digits
 _MOST_SHOWN = 12
-_HUNDRED = figures.counted(100, Storage.INTEGER)
+_HUNDRED = figures.whole_figure(100, Storage.INTEGER)
 _FORMAT = re.compile(r"(?:.?[<>^=])?[-+ ]?#?\d*,?(?:\.(\d{1,3}))?([a-zA-Z%]?)")
 _PERCENT_FIELD = re.compile(r"(%[-+ #]*\d*(?:\.\d+)?.?)", re.DOTALL)
 
@@ -53,7 +53,7 @@ def times_hundred(value: CodeValue) -> CodeNumber | UnknownValue:
     return UnknownValue(holds_random(value))
 
 
-def joined(texts: Iterable[CodeText], between: str = "") -> CodeText:
+def joined_texts(texts: Iterable[CodeText], between: str = "") -> CodeText:
     pieces: list[str | PrintedValue] = []
     for at, text in enumerate(texts):
         pieces += [between, *text.pieces] if at and between else text.pieces
@@ -86,7 +86,7 @@ def as_text(value: CodeValue, digits: int = FULL_DIGITS, with_names: bool = True
         for piece in entry.pieces:
             yield piece if isinstance(piece, str) else replace(piece, label=label, is_one_of_many=is_many)
 
-    return joined((CodeText(tuple(marked(e, x * with_names))) for e, x in zip(entries, labels, strict=True)), " ")
+    return joined_texts((CodeText(tuple(marked(e, x * with_names))) for e, x in zip(entries, labels, strict=True)), " ")
 
 
 def _label(key: CodeValue) -> str:
@@ -106,11 +106,11 @@ def formatted(value: CodeValue, form: str) -> CodeText:
         return as_text(value)
     if letter in ("f", "%"):
         shown = rounded(times_hundred(value) if letter == "%" else value, precision, is_half_even=True)
-        return joined([as_text(shown), string("%" * (letter == "%"))])
+        return joined_texts([as_text(shown), string("%" * (letter == "%"))])
     if letter in ("e", "g", ""):
         return as_text(to_significant(value, precision + (letter == "e"), is_half_even=True))
     if letter in ("d", "i") and isinstance(value, CodeNumber):
-        figures.whole(value)
+        figures.exact_integer(value)
         return as_text(figures.stored_as(value, max(value.storage, Storage.INTEGER)))
     if letter in ("d", "i"):
         return as_text(UnknownValue(holds_random(value)))
@@ -129,4 +129,4 @@ def filled(template: CodeValue, values: Sequence[CodeValue]) -> CodeText:
             raise NotWorkedOut
     if waiting:
         raise NotWorkedOut
-    return joined(parts)
+    return joined_texts(parts)

@@ -20,7 +20,7 @@ from symprob.apps.grade.code.code_values import (
     string,
     without_levels,
 )
-from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, counted, stored_as, truth_value
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, stored_as, truth_value, whole_figure
 from symprob.apps.grade.code.invocation import Builtin, Invocation
 from symprob.apps.grade.code.vectors import Dialect
 
@@ -119,7 +119,7 @@ def _places(dialect: Dialect, table: CodeTable, indices: Sequence[CodeValue]) ->
     )
 
 
-def indexed(dialect: Dialect, table: CodeTable, indices: Sequence[CodeValue], is_element: bool) -> CodeValue:
+def table_subset(dialect: Dialect, table: CodeTable, indices: Sequence[CodeValue], is_element: bool) -> CodeValue:
     """`table[…]` or `table[[…]]`. An index of None is left empty."""
     if len(indices) == 1 and table.kind == "matrix":
         (index,) = indices
@@ -386,8 +386,8 @@ TABLE_FUNCTIONS: dict[str, Builtin] = {
     "expand.grid": _expand_grid,
     "outer": _outer,
     "%*%": _matrix_product,
-    "nrow": lambda call: counted(table_in(*call.bound("x")).height, Storage.FIXED),
-    "ncol": lambda call: counted(len(table_in(*call.bound("x")).columns), Storage.FIXED),
+    "nrow": lambda call: whole_figure(table_in(*call.bound("x")).height, Storage.FIXED),
+    "ncol": lambda call: whole_figure(len(table_in(*call.bound("x")).columns), Storage.FIXED),
     "rowSums": partial(_margin, is_by_row=True),
     "colSums": partial(_margin, is_by_row=False),
     "prop.table": _shares,

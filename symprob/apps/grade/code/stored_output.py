@@ -85,7 +85,7 @@ def agrees(number: CodeNumber, printed: str, digits: int) -> bool:
     if digits < FULL_DIGITS and "/" not in printed:  # a hidden setting may have asked for fewer
         digits = min(FULL_DIGITS, max(written, min(digits, _FEWEST_DIGITS)))
     unit = Fraction(10) ** (figures.leading_place(number.value) + 1 - digits)
-    gap = max(abs(end - shown) for end in figures.enclosed(number.value))
+    gap = max(abs(end - shown) for end in figures.enclosing_fractions(number.value))
     return gap <= (unit / 2 + unit / 1000 if digits < FULL_DIGITS else unit)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from symprob.apps.grade.code.code_tree import CodeNode
 from symprob.apps.grade.code.code_values import CodeTable, CodeText, CodeValue, number_in, plain_text
-from symprob.apps.grade.code.figures import NotWorkedOut, Storage, counted
+from symprob.apps.grade.code.figures import NotWorkedOut, Storage, whole_figure
 from symprob.apps.grade.code.r_tables import entries_of, frame_of, part_of, syntactic, table_in, with_column
 from symprob.apps.grade.code.vectors import Dialect
 
@@ -29,7 +29,7 @@ class VerbCall:
 
     def columns(self, table: CodeTable) -> dict[str, CodeValue]:
         columns = dict(zip(table.names, map(self.dialect.collected, table.columns), strict=True))
-        return columns | {ROW_COUNT: counted(table.height, Storage.FIXED)}
+        return columns | {ROW_COUNT: whole_figure(table.height, Storage.FIXED)}
 
 
 def _named(nodes: Sequence[CodeNode]) -> list[tuple[str, CodeNode]]:
@@ -99,7 +99,7 @@ def _kept_rows(call: VerbCall, table: CodeTable, conditions: Sequence[CodeNode])
 
 def _picks(call: VerbCall, table: CodeTable, node: CodeNode) -> list[int]:
     """The columns that a selection names, counted from 1, and negative where it leaves them out."""
-    places: dict[str, CodeValue] = {name: counted(at, Storage.FIXED) for at, name in enumerate(table.names, 1)}
+    places: dict[str, CodeValue] = {name: whole_figure(at, Storage.FIXED) for at, name in enumerate(table.names, 1)}
     if any(each.kind == "keyword" for each in node.walk()):  # which renames
         raise NotWorkedOut
     items = entries_of(call.dialect, call.value(node, places))

@@ -19,7 +19,7 @@ from symprob.apps.grade.code.code_values import (
     string,
     without_levels,
 )
-from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, whole
+from symprob.apps.grade.code.figures import CodeNumber, NotWorkedOut, Storage, exact_integer
 
 _NOT_ARRAYS = ("dict", "iterator", "set")
 
@@ -213,7 +213,7 @@ class Dialect:
         if sign == "+" and (isinstance(a, CodeText) or isinstance(b, CodeText)):
             if not (isinstance(a, CodeText | UnknownValue) and isinstance(b, CodeText | UnknownValue)):
                 raise NotWorkedOut
-            return printing.joined(map(printing.as_text, (a, b)))
+            return printing.joined_texts(map(printing.as_text, (a, b)))
         if sign == "+" and isinstance(a, CodeItems) and isinstance(b, CodeItems):
             if a.flavour != b.flavour or a.flavour not in ("list", "tuple"):
                 raise NotWorkedOut
@@ -247,25 +247,27 @@ class Dialect:
         """An index or a count, which Python does not take as a float."""
         if not self.is_r and number_in(value).storage > Storage.FIXED:
             raise NotWorkedOut
-        return whole(number_in(value))
+        return exact_integer(number_in(value))
 
     def span(self, first: CodeNumber, last: CodeNumber) -> list[CodeNumber]:
         """R's `first:last`."""
-        step = 1 if whole(first) <= whole(last) else -1
-        return self.counting(range(whole(first), whole(last) + step, step), Storage.FIXED, [first, last])
+        step = 1 if exact_integer(first) <= exact_integer(last) else -1
+        return self.counting(
+            range(exact_integer(first), exact_integer(last) + step, step), Storage.FIXED, [first, last]
+        )
 
     def counting(self, values: range, storage: Storage, sources: Sequence[CodeNumber]) -> list[CodeNumber]:
         if values[MOST_ITEMS:]:
             raise NotWorkedOut
         self.spend(len(values))
-        return [figures.counted(value, storage, sources) for value in values]
+        return [figures.whole_figure(value, storage, sources) for value in values]
 
     def member(self, owner: CodeValue, name: str) -> CodeValue:
         """R's `owner$name`, or an attribute of NumPy's array."""
         if not self.is_r:
             if not self.is_elementwise(owner) or name not in ("size", "shape"):
                 raise NotWorkedOut
-            size = figures.counted(len(self.items(owner)), Storage.INTEGER)
+            size = figures.whole_figure(len(self.items(owner)), Storage.INTEGER)
             return size if name == "size" else CodeItems("tuple", (size,))
         if not isinstance(owner, CodeItems) or owner.flavour == "vector":
             raise NotWorkedOut
@@ -348,7 +350,7 @@ class Dialect:
         items, keys = list(self.items(owner)), owner.keys if isinstance(owner, CodeItems) else ()
         new = self.numbers(self.vector(value))
         if isinstance(index, CodeNumber) and index.storage != Storage.TRUTH and not keys:
-            items += [None] * (whole(index) == len(items) + 1)
+            items += [None] * (exact_integer(index) == len(items) + 1)
         places = self.places(index, len(items), keys)
         for at, entry in zip(places, new * len(places) if len(new) == 1 else new, strict=True):
             items[at] = entry
