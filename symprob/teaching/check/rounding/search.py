@@ -27,7 +27,7 @@ from symprob.teaching.check.rounding.candidates import Candidates
 from symprob.teaching.check.rounding.enclosures import Enclosure, least_enclosure, may_meet, point
 from symprob.teaching.check.rounding.parts import LinePart, Sample, group_values, leaves, part_values
 from symprob.teaching.check.rounding.propagation import LiteralOptions, reaching, value_range
-from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, Rule, as_literal
+from symprob.teaching.check.rounding.tolerance import Literal, LiteralMeanings, Rule, as_literal, nearest_to
 
 
 @dataclass(frozen=True)
@@ -216,7 +216,21 @@ class ReadingSearch:
         """Tries regrouped parts too. If it holds as written, only an inequality leaves room for roundings."""
         if self.as_written.holds and not use.meanings:
             return None if self._step.link == "=" else self._by_values_at_hand(use)
-        return self._by_values_at_hand(use, regrouped=True) or self._by_any_values(use, regrouped=True)
+        found = self._by_values_at_hand(use, regrouped=True) or self._by_any_values(use, regrouped=True)
+        return found or self._by_bounds(use)
+
+    def _by_bounds(self, use: LineReading) -> Rounding | None:
+        """A lone decimal, after a line that the facts do not fix, but bound so closely that each value rounds to it."""
+        step, literal = self._step, as_literal(self._step.right)
+        if not literal or literal.is_whole or type(step) is not Step or step.link != "=" or not has_names(use.line):
+            return None
+        if not self.candidates.in_place_of({}, literal, self._as_used(use)):
+            return None
+        ends = nearest_to(literal)
+        for link, end in ((">=", ends.low), ("<=", ends.high)):
+            if not (decision := self._decided(Step(use.line, link, Const(end), within=step.within))).holds:
+                return None
+        return Rounding(use, LineReading({literal: ends}, use.line), decision)
 
     def _part_values(self, use: LineReading, regrouped: bool) -> list[Enclosure]:
         line = self._as_used(use)
