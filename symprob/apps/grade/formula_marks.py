@@ -180,6 +180,8 @@ class _FormulaMarker:
             return self._not_right(failing, answers)
         if not self._covers(any_of(each.where for each in answers)):
             return work.mark("review", "the formula is right, but its range leaves something out", hint=IN_DOUBT)
+        if rival := next(self._rivals(last), None):
+            return work.mark("review", f"the formula in line {rival.row.line} may be a different answer")
         steps = [judge(each.chain) for each in pieces if each in answers or len(answers) == len(finished)]
         steps += (judge(each.chain) for each in finished if each not in answers and not self._is_a_branch(each))
         faults = [fault for each in steps for fault in each.faults]
@@ -195,6 +197,19 @@ class _FormulaMarker:
         if NEGATION.search(last.before):
             yield f"the formula in line {last.row.line} may be denied"
         yield from filter(None, [work.misgiving(last.row)])
+
+    def _rivals(self, last: FormulaStatement) -> Iterator[FormulaStatement]:
+        """The later formulas under another name, as `f(y)` for `F(y)`, that hold neither as this nor as that."""
+        own = formula_statements([*self.work.part.rows, *self.work.stretch.again]) if self.work.is_alone else []
+        for each in own[own.index(last) + 1 :] if last in own else own if last.head else ():
+            if re.search(r"(?<![A-Za-z\\])[a-z]$", each.argument) and not self.is_right(replace(each, head="")):
+                term = self.checker.side(self._in_our_letter(each, each.head)).term
+                if term is None or not _FormulaMarker(self.work, term, self.key).is_right(each):
+                    yield each
+
+    def is_right(self, statement: FormulaStatement) -> bool:
+        pieces = self.pieces([statement])
+        return pieces is not None and all(_holds(self.checker.judge(each.claim)) for each in pieces)
 
     def _covers(self, ranges: Term) -> bool:
         """Whether outside the ranges it is only what goes without saying: 0, a CDF's 1, or infinite."""
