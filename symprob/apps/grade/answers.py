@@ -158,6 +158,7 @@ def _is_the_opposite(found: Candidate, candidates: Sequence[Candidate], question
     event, rest = stems_in(heading.query.partition("|")[0]), 1 - found.value
     return any(
         is_rational(each.value)
+        and (each.value == rest or each.value.denominator > 1)  # the 1 of `track 1` is no rounding
         and (each.is_a_rounding_of(rest) or found.is_a_rounding_of(1 - each.value))
         and (names(each, question) or (event & stems_in(_caption(each)) and not OPPOSITE.search(_caption(each))))
         for each in candidates
@@ -188,7 +189,14 @@ def is_an_alternative(other: Candidate, forms: Sequence[Candidate], question: Gr
     is_joined = any(
         each.sentence == context.sentence and (_JOINS.match(each.lead) or _JOINS.match(context.lead)) for each in beside
     )
-    return is_joined or names(other, question) or other.strength is Strength.STATED
+    return (is_joined and not _is_an_input(other, forms)) or names(other, question) or other.strength is Strength.STATED
+
+
+def _is_an_input(other: Candidate, forms: Sequence[Candidate]) -> bool:
+    """Whether it only ends a list of givens for a worked answer, as in `n = 10 and r = 8 give E(X) = …`."""
+    is_a_symbol = other.is_given and len(other.name) == 1 and not other.moment
+    is_listed = other.passage.context.lead.strip(" ,") == "and"
+    return is_a_symbol and is_listed and all(form.is_worked and form.name not in ("", other.name) for form in forms)
 
 
 class _Choice:

@@ -10,7 +10,7 @@ from itertools import groupby
 from symprob import limits
 from symprob.apps.grade.marks import SheetQuestion
 from symprob.apps.grade.own_words import Statements
-from symprob.apps.grade.vocabulary import numbers_in_text
+from symprob.apps.grade.vocabulary import numbers_in_text, with_decimal_points
 from symprob.errors import ModelError, UnsupportedError
 from symprob.inference.unroll import symbol_values
 from symprob.limits import Limits
@@ -114,7 +114,7 @@ class SheetProblem:
 
     @cached_property
     def givens(self) -> frozenset[Fraction]:
-        return frozenset(numbers_in_text(f"{self.text}\n{self.facts}"))
+        return frozenset(numbers_in_text(f"{self.text}\n{self.facts}\n{with_decimal_points(self.text)}"))
 
     @cached_property
     def is_normal(self) -> bool:

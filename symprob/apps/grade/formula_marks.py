@@ -54,6 +54,7 @@ from symprob.teaching.check.thresholds import is_real_valued
 _MOST_PIECES = 12
 _SAMPLES = (Fraction(1, 3), Fraction(3, 4), Fraction(2), Fraction(5))
 _OWN_LETTER = re.compile(r"(?<![\w\\])[gGhH](?=(?:_\w)?\([a-z]\)[\s&]*=)")
+_INTEGRAL = re.compile(r"(?:\\int|∫).*[fp](?:_\w)?\([a-z]\)\W*d[a-z]\W*$")  # of a density by name: a definition
 _SAYS_MORE = re.compile(r"[\d<>≤≥=]|\\[lg]eq?\b|(?i:\b(?:between|positive|negative|only|wrong|not)\b)")
 
 
@@ -141,7 +142,8 @@ class _FormulaMarker:
         written = [(statement, piece) for statement in statements for piece in statement.pieces]
         read = [self._piece(*each) for each in written[:_MOST_PIECES]]
         found = [each for each in read if each]
-        if not found or len(found) < len(written):
+        is_a_step = (each is not statements[-1] and _INTEGRAL.match(piece.sides[-1]) for each, piece in written)
+        if not found or len(read) < len(written) or not all(map(any, zip(read, is_a_step, strict=True))):
             return None
         rest = op("not", any_of(each.where for each in found if each.where != TRUE))
         return [replace(each, chain=replace(each.chain, within=rest)) if each.is_the_rest else each for each in found]

@@ -15,6 +15,7 @@ CounterKind: TypeAlias = Literal["arabic", "letter", "roman"]
 
 LOOSE = "a"  # the shape of a letter without its bracket or point, which may also be a name
 ANSWER_TO = "answer"  # the shape of `Answer 2:`
+HOMEWORK = "homework"  # the shape of `Homework 2.3`, which may also be the file's title
 
 _ALPHABETS = ("abcdefghijklmnopqrstuvwxyz", "абвгдежзик", "αβγδεζ", "가나다라마바")
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
@@ -64,6 +65,7 @@ _LETTERED = re.compile(rf"(?P<id>[A-Z][.-]?\d{{1,2}}(?:\.\d{{1,2}})?){_END}(?=\s
 _DASHED = re.compile(r"([1-9]\d?) ?[-–] (?=\(?[A-ZÀ-Þ][^\W\d]*,?(?: [^\W\d]+,?){2})")
 _CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
 _CODED = re.compile(r"(?i)(?:ch(?:ap(?:ter)?)?|hw|p)[\s_.]*\d[\w.]*")
+_HOMEWORK = re.compile(r"(?i)(?:home ?work|assignment|hw) ?#?(?P<id>\d{1,2}(?:[.-]\d{1,2})+)[.:\s]*")
 _INLINE = re.compile(
     rf"(?<=[\s;,])(?:(?:\d{{1,2}}\.? ?)?\(?[a-hа-е]\)\.?|\d{{1,2}}\)|(?i:{_PROBLEM}) ?\d{{1,2}}:)(?=\s)"
 )
@@ -210,6 +212,8 @@ def _unpunctuated(text: str, is_prominent: bool, known: Collection[Atoms]) -> tu
         atoms = atoms_of(" ".join(re.findall(r"\d+|(?<=\d)[a-h]$", found[0])))
         if len(atoms) > 1:
             return Label(atoms, "problem", "coded"), ""
+    if (found := _HOMEWORK.fullmatch(text)) and any(each[:-1] == atoms_of(found["id"])[:-1] for each in known):
+        return Label(atoms_of(found["id"]), "problem", HOMEWORK), ""
     return None
 
 

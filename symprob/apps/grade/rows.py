@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from symprob.apps.grade.code.computed import Comment, Computed
 from symprob.apps.grade.code.session import CodeSession, is_code
-from symprob.apps.grade.labels import Atoms, Label, counter_of, leading_labels, split_at_labels
+from symprob.apps.grade.labels import HOMEWORK, Atoms, Label, counter_of, leading_labels, split_at_labels
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
 from symprob.io.documents.blocks import CODE_CLOSE, CODE_OPEN, MATH_CLOSE, PERCENT_OR_COMMENT, Block, Document
 from symprob.maths.numbers import Scalar, enclosure, is_rational
@@ -53,6 +53,7 @@ class TextRow:
     stressed: tuple[str, ...] = ()
     result: Computed | None = None
     written: str = ""  # all its text, with labels and copied statements
+    cells: tuple[tuple[str, str], ...] = ()  # of a table's row, each after the heading of its column
 
     @property
     def place(self) -> tuple[int, int]:
@@ -63,7 +64,11 @@ class TextRow:
 def rows_of(document: Document, known: Collection[Atoms]) -> list[TextRow]:
     """The rows in reading order. `known` are the labels of the sheet's problems."""
     reader = _RowReader(known)
-    return [row for at, block in enumerate(document.blocks) for row in reader.rows(at, block)]
+    rows = [row for at, block in enumerate(document.blocks) for row in reader.rows(at, block)]
+    titles = {label for row in rows for label in row.labels if label.shape == HOMEWORK}
+    if len(titles) != 1:
+        return rows
+    return [replace(row, labels=(), text=row.written) if titles & {*row.labels} else row for row in rows]
 
 
 class _RowReader:
@@ -97,9 +102,12 @@ class _RowReader:
     def _text(self, at: int, block: Block) -> Iterator[TextRow]:
         kind: RowKind = block.kind if block.kind in ("heading", "table") else "text"
         text = _INLINE_CODE.sub(lambda code: self._inline(code[1], block.language), block.text)
+        headings: list[str] = []
         for offset, line in _unwrapped(text.split("\n")):
             if drawn := _DRAWN_CELLS.fullmatch(line):
                 line = " | ".join(cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", drawn[1]))
+            cells = _cells(line, len(headings)) if kind == "table" or drawn else []
+            headings = (headings or cells) if cells else []
             its_kind, line = _two_cells(line) if kind == "table" or drawn else (kind, line)
             margin = _MARGIN.match(line)
             indent = margin.end() if margin and its_kind != "table" else 0
@@ -117,6 +125,7 @@ class _RowReader:
                 starts_anew=_NEW_EQUATION.match(line[:LONGEST_ROW]) is not None,
                 is_unclear=PERCENT_OR_COMMENT in line,
                 stressed=stressed,
+                cells=tuple(zip(headings, cells, strict=True)) if len(cells) == len(headings) else (),
             )
             if not offset and block.label:
                 row = replace(row, text=f"{block.label} {row.text}")
@@ -168,6 +177,11 @@ def _unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:
             yield start, held
             start, held = at, line
     yield start, held
+
+
+def _cells(line: str, count: int) -> list[str]:
+    """The cells of a table's row. Where there are more than `count`, the first has a bar in it, as `A ⊥ B | C` has."""
+    return [cell.strip() for cell in line.rsplit(" | ", count - 1)]
 
 
 def _two_cells(line: str) -> tuple[RowKind, str]:

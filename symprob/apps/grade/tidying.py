@@ -61,6 +61,7 @@ _RESPELLINGS = [
         r"(?<![\w\\])c(?=\(\d+, ?\d+\))": "C",
         r"\\begin\{pmatrix\}\s*(\d+|n)\s*\\\\\s*(\d+|[krx])\s*\\end\{pmatrix\}": r"\\binom{\1}{\2}",
         r"(?<=\d) C (?=\d)": "C",
+        r"(?<![\d.])([1-9]\.\d{3,})(?=10\^\{-\d+\})": r"\1 × ",  # knitr's \times, which HTML drops outside a formula
         r"(?<=[\d)]) \. (?=[\d(][-+\d().,/^ ]{0,80}=)": " × ",
         r"(?<![\d/])\d\d?/\d\d?/(?:19|20)\d\d\b(?!\s*[=≈])": " ",  # a date
         r"\bhttps?://\S+": "https:link",

@@ -19,6 +19,7 @@ a an the of in on at to for from by with as is are was were be been being has ha
 these those there their they them he she his her him we our you your i my me what which who whom how if then than so
 will would can could may might should also into up out s t about each any some one find compute calculate determine
 probability probabilities prob chance chances likely likelihood event events given p pr randomly random chosen selected
+respectively
 el la los las de del que en un una es se der die das ist ein eine le les des du est o os do da um uma в на из что
 """
 
@@ -56,6 +57,11 @@ def share_of(wanted: Collection[object], found: Collection[object]) -> Fraction:
 def likeness(one: frozenset[str], other: frozenset[str]) -> Fraction:
     """Dice's coefficient: 1 for equal sets, and 0 for disjoint ones."""
     return Fraction(2 * len(one & other), len(one) + len(other) or 1)
+
+
+def with_decimal_points(text: str) -> str:
+    """`2.34` for each `2,34` that is in no list and no brackets."""
+    return re.sub(r"(?<![\w,.(\[{])(\d+),(\d\d?)(?![\d)\]}]|[,.]\d)", r"\1.\2", text)
 
 
 def numbers_in_text(text: str) -> Iterator[Fraction]:

@@ -121,6 +121,7 @@ def said_of(claim: Query, statement: str, rows: Sequence[TextRow], is_alone: boo
     if checklist := next((row for row, text in texts if re.search(r"\[[ xX]\]|[☐☑☒✗✘]", text)), None):
         return [Said(Stance.UNCLEAR, checklist)]
     asserted = assertions_in(rows, type(claim)) if wording else []
+    asserted += _in_columns(rows, wording) if wording and is_alone else []
     meanings = {_yes_means(claim, wording, each) for each in (statement, *asked[-1:]) if each.strip()} or {True}
     yes_means = meanings.pop() if is_alone and len(meanings) == 1 else None
     bare = [
@@ -131,6 +132,17 @@ def said_of(claim: Query, statement: str, rows: Sequence[TextRow], is_alone: boo
     if bare and not asserted:
         bare += [Said(each, row) for row, text in texts for each in _implied(text, wording)]
     return [*bare, *asserted]
+
+
+def _in_columns(rows: Sequence[TextRow], wording: _Wording) -> Iterator[Said]:
+    """What a table's labelled row has under a heading such as `Independent?`."""
+    for row in (each for each in rows if each.labels):
+        answers = [(heading, bare) for heading, cell in row.cells if cell.isalpha() and (bare := _BARE.fullmatch(cell))]
+        for heading, bare in answers:
+            if asked := wording.alone.fullmatch(heading.rstrip("?")):
+                affirms = bool(asked["yes"]) != bool(NEGATION.search(heading))
+                is_the_only_one = len(answers) == sum(bool(re.search(wording.word, h, re.I)) for h, _ in row.cells) == 1
+                yield Said(Stance.of(bool(bare["yes"]) == affirms) if is_the_only_one else Stance.UNCLEAR, row)
 
 
 def assertions_in(rows: Sequence[TextRow], kind: type) -> list[Said]:

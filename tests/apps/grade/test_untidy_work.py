@@ -186,3 +186,65 @@ def test_verdicts_on_a_network(text, expected):
 @pytest.mark.parametrize(("below", "expected"), [("0.36", "w"), ("0.45", "r")])
 def test_a_result_under_its_arithmetic(below, expected):
     assert statuses(f"Problem 2\n(a) 0.4*0.15 + 0.6*0.5\n{below}")[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Homework 4.1\n\n6/36 = 1/6\n\nHomework 4.2\n\n2/36 = 1/18", "cc"),
+        ("Homework 4.1\n\n2/36 = 1/18\n\nHomework 4.2\n\n6/36 = 1/6", "rr"),
+        ("Homework 4.1\n\n5/36\n\nHomework 4.3\n\n0.3", "wm"),
+        ("Homework 4.2\n\n5/36", "rr"),  # it may be the title
+        ("Homework 4.2\n\nProblem 4.1\n\n6/36 = 1/6\n\nProblem 4.2\n\n2/36 = 1/18", "cc"),
+    ],
+)
+def test_problems_that_are_called_homework(text, expected):
+    assert statuses(text, DICE) == expected
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "expected"),
+    [
+        ("Independent? | Why", "Yes | blocked", "c"),
+        ("Independent? | Why", "False | open", "w"),
+        ("Dependent? | Why", "No | blocked", "c"),
+        ("Dependent? | Why", "Yes | open", "w"),
+        ("Not independent | Why", "True | open", "w"),
+        ("Open path? | Why", "Yes | through A", "r"),
+        ("Independent? | Why", "Maybe | blocked", "r"),
+        ("Independent? | And given A?", "No | Yes", "r"),
+        ("Independent? | Independent given A?", "Yes | not at all", "r"),
+    ],
+)
+def test_a_verdict_in_a_table_is_read_by_its_heading(headings, cells, expected):
+    sheet = 'problem 1\nA -> B, C\npart a "Are B and C independent given A?"\nB ⊥ C | A?'
+    table = f"| Claim | {headings} |\n|---|---|---|\n| (a) B ⊥ C \\| A | {cells} |"
+    assert statuses(f"Problem 1\n\n{table}", sheet) == expected
+
+
+RARE = 'problem 1 "Each of 4 fuses fails with probability 0.12."\nN ~ binomial(4, 0.12)\npart a "Find it."\n'
+SPREAD = 'problem 1\nX ~ normal(0, sd = 2)\npart a "Wie wahrscheinlich ist X unter 1,25?"\nP(X < 1.25)'
+LAMP = "problem 1\nf(x) = x^2/9 for 0 <= x <= 3\npart a\nF_X(x)"
+DEFINED = "$F(x) = \\int_{-\\infty}^x f(t) dt$\n\n"
+WORKS = "We ask whether fuse 1 is sound or not.\n\n```{r}\n"
+
+
+@pytest.mark.parametrize(
+    ("sheet", "text", "expected"),
+    [
+        (f"{RARE}P(N = 4)", "The probability is 2.073610^{-4}", "c"),
+        (f"{RARE}P(N = 4)", "The probability is 2.073610^{-3}", "w"),
+        (f"{RARE}P(N > 2)", f"{WORKS}1 - pbinom(2, 4, 0.12)\n```", "c"),
+        (f"{RARE}P(N > 2)", f"{WORKS}1 - pbinom(3, 4, 0.12)\n```", "w"),
+        (f"{RARE}E[N]", "With $p = 0.12$ and $n = 4$ we get $E(K) = 4 * 0.12 = 0.48$.", "c"),
+        (f"{RARE}E[N]", "$E(K) = 4 * 0.12 = 0.48$ or $m = 4$.", "r"),
+        (f"{RARE}E[N]", "$E(K) = 4 * 0.12 = 0.48$ and $mean = 4$.", "r"),
+        (SPREAD, "1.25\n\n0.734", "c"),
+        (SPREAD, "0.266\n\n0.734", "r"),
+        (LAMP, f"{DEFINED}$F(x) = x^3/27$", "c"),
+        (LAMP, f"{DEFINED}$F(x) = x^3/9$", "w"),
+        (LAMP, f"$F(x) = x^3/27$\n\n{DEFINED}", "r"),
+    ],
+)
+def test_what_stands_beside_an_answer_is_no_rival(sheet, text, expected):
+    assert statuses(f"Problem 1\n\n(a) {text}", sheet, "work.Rmd") == expected
