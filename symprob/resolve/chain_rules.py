@@ -47,7 +47,7 @@ from symprob.resolve import new_names
 from symprob.resolve.chain_statements import EveryTime, is_endless_range, law_name, time_in
 from symprob.resolve.chain_times import as_indexed, chain_started_by, with_times_read
 from symprob.resolve.chain_totals import add_total, total_at
-from symprob.resolve.draw_parents import condition_of, is_for_both, make_nodes
+from symprob.resolve.draw_parents import condition_of, make_nodes, without_events_for_both
 from symprob.resolve.drawn_laws import law_of, plain_draw
 from symprob.resolve.draws import add_draw
 from symprob.resolve.law_arguments import argument_term
@@ -270,7 +270,9 @@ def _add_rule(scope: Scope, written: ast.Draw, time: EveryTime) -> None:
     law = _law(scope, statement, time)
     bare = {each: _member(scope, each) for each in statement.given if _members_in((each,), time) == [each]}
     used = set(walk(*law_terms(law)))
-    tests = (it for it in statement.given if not (bare[it] in used if it in bare else is_for_both(scope, it, law)))
+    timeless = tuple(each for each in statement.given if not _members_in((each,), time))
+    tests = [it for it in statement.given if it not in timeless and not (it in bare and bare[it] in used)]
+    tests += without_events_for_both(scope, timeless, law)
     condition = all_of(_condition(scope, each, time, name.text, law) for each in tests)
     found = dict.fromkeys(part for part in walk(*bare.values(), condition, *law_terms(law)) if isinstance(part, Member))
     lags = {each: Lag(each.family, ahead - _shift(each.index, time, written.span)) for each in found}

@@ -589,6 +589,8 @@ def _membership(scope: Scope, left: ast.Expr, right: ast.Expr) -> Term:
         if len(items) == 1 and (is_op(last, "oo") or is_endless(scope.model, subject)):
             upper = TRUE if is_op(last, "oo") else op("<=", subject, last)
             whole_number = TRUE if is_whole(scope.model, subject) else being_whole(subject)
+            if whole_number != TRUE and isinstance(fold(first, {}), Const):
+                scope.whole_number(item.first)  # `1/2..` may step from 1/2
             return all_of([op("<=", first, scope.as_number(subject, left)), upper, whole_number])
         members.extend(map(Const, numbers_in(scope, item)))
     return Op("in", (subject, *members))

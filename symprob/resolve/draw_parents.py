@@ -29,7 +29,7 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin, Variable
 from symprob.resolve import calls
-from symprob.resolve.lists import plain_name
+from symprob.resolve.lists import families_in, names_in, plain_name
 from symprob.resolve.lookup import bare_variable, exactly
 from symprob.resolve.scope import Place, Scope
 from symprob.source import Span
@@ -55,11 +55,38 @@ def condition_of(scope: Scope, given: ast.Exprs) -> tuple[Term, tuple[str, ...]]
     return as_variables(all_of(parts)), mentioned(as_variables(event))
 
 
-def is_for_both(scope: Scope, given: ast.Expr, law: NamedDistribution | Listed) -> bool:
-    """Whether it is a bare event that the distribution uses: `Y | X ~ bernoulli(0.1 + 0.8 X)` gives both rows."""
-    name = plain_name(scope, ast.lone(given))
+def without_events_for_both(scope: Scope, given: ast.Exprs, law: NamedDistribution | Listed) -> ast.Exprs:
+    """Leaves out each bare event that the distribution uses: `Y | X ~ bernoulli(0.1 + 0.8 X)` gives both rows.
+
+    It may do so through a `let` that is built only from what stands after the bar.
+    """
+    model, lists = scope.model, [_listed(scope, item) for item in given]
+    known = {id(each): _variable_in(scope, each) for parts in lists for each in parts}
+    names = list(filter(None, known.values()))
+    events = {name for name in names if model.variables[name].kind in (Kind.EVENT, Kind.OPEN)}
+    if unused := events.difference(law.variables):
+        lets = [name for name in law.variables if set(model.bases([name])) <= set(model.bases(names))]
+        events -= unused.difference(model.under(lets))
+    kept: list[ast.Expr] = []
+    for item, parts in zip(given, lists, strict=True):
+        rest = [each for each in parts if known[id(each)] not in events]
+        kept += rest if len(rest) < len(parts) else [item]
+    return tuple(kept)
+
+
+def _listed(scope: Scope, item: ast.Expr) -> Sequence[ast.Expr]:
+    """The items of `(X1, X2)` or `X[1..2]`. Anything else is one item."""
+    match item := ast.lone(item):
+        case ast.Group("(", items, ()) if len(items) > 1:
+            return [each for part in items for each in _listed(scope, part)]
+    return names_in(scope, (item,)) if next(families_in(item), None) is item else [item]
+
+
+def _variable_in(scope: Scope, item: ast.Expr) -> str:
+    """The variable that is all of the item. Empty if there is none."""
+    name = plain_name(scope, item)
     known = (name and exactly(scope, name)) or ""
-    return known in law.variables and scope.model.variables[known].kind in (Kind.EVENT, Kind.OPEN)
+    return known if known in scope.model.variables else ""
 
 
 def _refuse_loose_symbols(condition: Term, given: ast.Exprs) -> None:

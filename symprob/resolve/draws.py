@@ -24,7 +24,13 @@ from symprob.model.support import EVENT_VALUES, Finite, Infinite, Support
 from symprob.model.terms import TRUE, Param, Value
 from symprob.model.variables import Kind, Origin, Variable, kind_of, label
 from symprob.resolve import deck, infinite_draws, new_names
-from symprob.resolve.draw_parents import condition_of, is_for_both, make_nodes, require_numbers_in_lets, summarised
+from symprob.resolve.draw_parents import (
+    condition_of,
+    make_nodes,
+    require_numbers_in_lets,
+    summarised,
+    without_events_for_both,
+)
 from symprob.resolve.drawn_laws import law_of, plain_draw
 from symprob.resolve.lists import names_in
 from symprob.resolve.lookup import exactly
@@ -130,7 +136,7 @@ def draw(scope: Scope, statement: ast.Draw) -> list[Draw]:
     from_urn = statement.urn == "draws"
     blocks = _blocks(scope, statement, from_urn)
     its_law = law_of(scope, written, plain, 1 if from_urn else len(blocks[0]))
-    condition, listed = condition_of(scope, tuple(it for it in statement.given if not is_for_both(scope, it, its_law)))
+    condition, listed = condition_of(scope, without_events_for_both(scope, statement.given, its_law))
     _settle_lookalikes(scope, its_law, listed, blocks, statement.distribution.span)
     parents = tuple(dict.fromkeys([*listed, *its_law.variables]))
     make_nodes(scope.model, parents, statement.span)

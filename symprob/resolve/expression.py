@@ -17,7 +17,7 @@ from symprob.resolve.choose import with_counts_joined
 from symprob.resolve.comparisons import branch, comparison, labelled, observation, require_one_message
 from symprob.resolve.faces import refuse_rank_or_label
 from symprob.resolve.families import with_families_in_sets
-from symprob.resolve.joining_signs import refuse_not_over_two
+from symprob.resolve.joining_signs import refuse_caret_before_c, refuse_factorial_for_not, refuse_not_over_two
 from symprob.resolve.lists import is_member, member_name, plain_name, with_sets_written_out
 from symprob.resolve.lookup import (
     bare_variable,
@@ -168,8 +168,10 @@ class Resolver(Scope):
                     return op("not", calls.as_plain_event(self, term, operand))
                 return op("neg", term) if sign == "-" else term
             case ast.Suffix(_, operand):
+                refuse_factorial_for_not(self, expr)
                 return op("!", self.number(operand))
             case ast.Power(base, ast.Name("c" | "C", False) as exponent) if self.place is not Place.OUTSIDE:
+                refuse_caret_before_c(self, expr)
                 is_logic = want is Want.EVENT or (
                     not (is_known(self, exponent) or self._is_a_number(exponent)) and self._has_no_values_yet(base)
                 )

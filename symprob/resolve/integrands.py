@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from symprob.errors import Edit, NamingError, NotationError
+from symprob.model.dummies import free_dummies
 from symprob.model.functions import function_called
 from symprob.model.names import canonical
-from symprob.model.terms import DummyVariable, Term, all_of, conjuncts, is_op, op
+from symprob.model.terms import DummyVariable, Term, all_of, conjuncts, free_symbols, is_op, op, parameters_in
 from symprob.resolve import constants, new_names
 from symprob.resolve.lookup import is_known
 from symprob.resolve.scope import Scope, Want, index_key
@@ -146,6 +147,13 @@ def as_whole_range(condition: ast.Expr) -> tuple[ast.Expr, ast.Expr | None]:
         case ast.Comparison((name, ast.IntegerRange(first, last)), ("in" | "=",)):
             return ast.Comparison((first, name, last), ("<=", "<="), span=condition.span), name
     return condition, None
+
+
+def require_a_whole_start(scope: Scope, first: ast.Expr) -> None:
+    """The range `1/2..` may step from 1/2, or take the whole numbers from 1."""
+    start = scope.filled_in(scope.number(first), first, keep_parameters=True)
+    if not (start == _MINUS_INFINITY or parameters_in(start) or free_dummies(start) or free_symbols(start)):
+        scope.whole_number(first)
 
 
 def condition_term(scope: Scope, condition: ast.Expr) -> Term:

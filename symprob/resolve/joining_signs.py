@@ -50,6 +50,22 @@ def refuse_not_over_two(negation: ast.Prefix) -> None:
         raise NotationError("`not` may be about the first of these events, or both", negation.span, "add brackets")
 
 
+def refuse_factorial_for_not(scope: Scope, factorial: ast.Suffix) -> None:
+    """The spacing of `X !< 2`, `X ! = 2` and `X !in {1, 2}` shows a `not`."""
+    span, operand = factorial.span, factorial.operand
+    is_before_a_link = span.source.text.startswith(("<", ">", "≤", "≥", "in ", "∈", " ="), span.end)
+    if is_before_a_link and span.text.endswith(" !") and _kind(scope, operand):
+        readings = [f"not {operand.span.text} ", f"{operand.span.text}! "]
+        raise NotationError("this `!` may mean not, or a factorial", span, readings=readings)
+
+
+def refuse_caret_before_c(scope: Scope, power: ast.Power) -> None:
+    """Beside an event C, the spacing of `A ^ C` shows an `and`, where `A^C` is a complement."""
+    if power.span.text.endswith(" ^ C") and _kind(scope, power.exponent) is Kind.EVENT:
+        base = power.base.span.text
+        raise NotationError("this may mean and, or a complement", power.span, readings=[f"{base} and C", f"{base}'"])
+
+
 def refuse_joining_signs(scope: Scope, expr: ast.Comparison) -> None:
     """Refuses a comparison in which some sign may as well end one event and start another."""
     signs = [[sign for sign, _ in _flat(operand)] for operand in expr.operands]

@@ -84,6 +84,7 @@ def product(scope: Scope, factors: list[tuple[str, list[ast.Expr]]], want: Want)
     flat = flat if scope.is_in_a_formula else _with_x_as_times(scope, flat)
     _refuse_new_ones(scope, flat)
     _refuse_unclear_divisors(scope, flat)
+    _refuse_fraction_of_a_percent(flat)
     _refuse_factor_after_exponent(scope, flat)
     divides = any(operator in ("/", "mod") for operator, _ in flat)
     is_arithmetic = want is Want.NUMBER or divides or any(isinstance(piece, ast.Number) for _, piece in flat)
@@ -335,17 +336,32 @@ def _refuse_unclear_divisors(scope: Scope, flat: _Factors) -> None:
 
 
 def _may_be_under_the_line(scope: Scope, bottom: ast.Expr, factor: ast.Expr) -> bool:
-    """True for the constant of `1/2π`, `1/2λ` or `1/2√x`, but not for the variable of `3/8x^2`."""
+    """True for the constant of `1/2π`, `9/2e^3`, `1/2λ` or `1/2√x`, but not for `3/8x^2` or `1/2e^-x`."""
     if bottom.span.end != factor.span.start:
         return False
     name = factor.base if isinstance(factor, ast.Power) else factor
     if not isinstance(name, ast.Name):
         return factor.span.text.startswith("√")
     if name.text in constants.CONSTANTS and constants.is_free(scope, name.text):
-        return name.text != "e"
+        return name.text != "e" or factor is name or _has_a_plain_exponent(factor)
     if is_a_symbol(scope, name.text) or holds_a_variable(scope, name):
         return False
     return scope.is_in_a_formula or (bool(scope.model.infinite) and name.text in GREEK.values())
+
+
+def _has_a_plain_exponent(factor: ast.Expr) -> bool:
+    return isinstance(factor, ast.Power) and isinstance(ast.lone(factor.exponent), ast.Number)
+
+
+def _refuse_fraction_of_a_percent(flat: _Factors) -> None:
+    """Books write `1/2%` for half of one percent."""
+    for (_, top), (operator, bottom) in pairwise(flat):
+        if operator == "/" and isinstance(top, ast.Number) and isinstance(bottom, ast.Number):
+            found = re.fullmatch(r"([1-9])/([2-9])%", f"{top.text}/{bottom.text}")
+            if found and found[1] < found[2] and _is_tight(top, bottom):
+                readings = [f"({found[1]}/{found[2]} * 1%)", f"{found[1]} / {found[2]}%"]
+                message = "this may be a fraction of one percent, or a division by a percentage"
+                raise NotationError(message, top.span.to(bottom.span), readings=readings)
 
 
 def _is_tight(top: ast.Expr, bottom: ast.Expr) -> bool:

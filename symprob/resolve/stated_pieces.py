@@ -334,6 +334,9 @@ def _resolved(
     integrands.prepare(scope, parts)
     formula, *conditions = parts.items
     links = [link for each in conditions for link in conjuncts(integrands.condition_term(scope, each))]
+    for condition, (_, name) in zip(conditions, written, strict=True):
+        if name and isinstance(condition, ast.Comparison):
+            integrands.require_a_whole_start(scope, condition.operands[0])
     term, within = scope.number(formula), [link for link in links if free_dummies(link)]
     _refuse_other_variables(scope, head, (term, *links), case.span)
     if len(written) > 1 and _is_plainly_empty(within):

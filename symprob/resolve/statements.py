@@ -440,6 +440,8 @@ def chain_range(scope: Scope, statement: ast.Check, lines: Sequence[Term]) -> Te
         if term != TRUE and used.isdisjoint([*free_symbols(term), *parameters_in(term)]):
             message = "this range is about nothing that the chain holds"
             raise NamingError(message, written.span, "write it in the same letters, as in `f_Y(y) = 2y for 0 < y < 1`")
+        if count and isinstance(condition, ast.Comparison):
+            integrands.require_a_whole_start(scope, condition.operands[0])
         index = scope.number(count) if count else None
         if index and not (isinstance(index, ValueSymbol) and is_whole(model, RandomVar(index.variable))):
             found.append(being_whole(index))

@@ -146,7 +146,9 @@ class _Text:
         return "".join(parts)
 
     def may_touch_a_slash(self, top: ast.Expr, bottom: ast.Expr) -> bool:
-        return isinstance(top, ast.Number) and isinstance(bottom, ast.Number)
+        if not (isinstance(top, ast.Number) and isinstance(bottom, ast.Number)):
+            return False
+        return not (top.text.isdecimal() and bottom.text.endswith("%"))  # `1/2%` has two readings
 
     def statement(self, statement: ast.Node) -> str:
         show, word, listed = self.show, self.word, self.listed
