@@ -3,6 +3,7 @@
 import os
 from fractions import Fraction
 from itertools import product
+from zlib import crc32
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,9 +79,14 @@ def test_any_three_facts_about_two_events(cells, order):
     assert any(low <= value(order[3]) <= high for low, high in bounds)
 
 
+def is_sampled(name):
+    """By name, so that a new case does not change which others are taken. The large problems are too slow."""
+    return crc32(name.encode()) % 25 == 0 and name.split("/")[0] not in ("heavy", "scale")
+
+
 def cases():
     found = [case for case in read_cases() if case[0].split("/")[0] not in ("faults", "check")]
-    return [case for at, case in enumerate(found) if not IS_QUICK or at % 25 == 0 or case[0] in dict(UNDECIDED)]
+    return [case for case in found if not IS_QUICK or is_sampled(case[0]) or case[0] in dict(UNDECIDED)]
 
 
 def test_most_questions_of_the_cases_get_a_derivation_and_check_accepts_every_one():
