@@ -98,21 +98,25 @@ def query_of(workspace: Workspace, scope: Scope, claim: ast.Statement, bound: Bo
 
 def _answered(workspace: Workspace, query: Query, notes: list[str], span: Span) -> tuple[Engine, Draft]:
     """A claim about families that no engine decides may yet be decided by the rules for every size."""
-    families = workspace.model.families
-    general = query if families and isinstance(query, Claim) and families.bear_on(workspace.model, query) else None
     try:
         engine = workspace.about(query)
         draft = answer(engine, query, notes, partial(suspects, workspace.model, engine.facts, query))
     except UnsupportedError:
-        if general:
+        if general := _about_families(workspace, query):
             return workspace.about(), _for_every_size(workspace, general, span)
         if (simpler := _simpler(workspace, query, span)) is None:
             raise
         return _answered(workspace, simpler, notes, span)
-    if general and _is_undecided(draft):
+    if _is_undecided(draft) and (general := _about_families(workspace, query)):
         with suppress(ModelError):
             return engine, draft if _is_undecided(other := _for_every_size(workspace, general, span)) else other
     return engine, draft
+
+
+def _about_families(workspace: Workspace, query: Query) -> Claim | None:
+    """The query, if it is a claim on which some family of unknown size bears."""
+    families = workspace.model.families
+    return query if families and isinstance(query, Claim) and families.bear_on(workspace.model, query) else None
 
 
 def _for_every_size(workspace: Workspace, claim: Claim, span: Span) -> Draft:
