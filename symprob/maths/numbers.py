@@ -245,7 +245,7 @@ def real_power(base: Scalar, exponent: Scalar) -> Scalar:
         raise UndefinedValue("∞^0 has no value")
     if not is_rational(exponent) and _known_sign(base) == -1:
         exponent = plainest(exponent)
-    is_whole = is_rational(exponent) and exponent.denominator == 1
+    is_whole = is_integer(exponent)
     if not (parameters(exponent) or infinite_sign(exponent) or infinite_sign(base)):
         allow_power(base, exponent)
     if is_whole and is_rational(base):

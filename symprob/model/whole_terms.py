@@ -1,6 +1,6 @@
 """Random terms whose values are all whole numbers."""
 
-from symprob.maths.numbers import is_rational
+from symprob.maths.numbers import is_integer
 from symprob.model.facts import FactBase
 from symprob.model.support import Integers
 from symprob.model.terms import LOGIC, Const, Indexed, Member, Param, RandomVar, SetBuilder, Term, as_number, is_op
@@ -28,7 +28,7 @@ def is_whole_by_form(model: FactBase, term: Term) -> bool:
     if isinstance(term, SetBuilder | Indexed):
         return isinstance(term, SetBuilder) or term.operator.startswith("count") or is_whole_by_form(model, term.body)
     if isinstance(term, Const):
-        return is_rational(term.value) and term.value.denominator == 1
+        return is_integer(term.value)
     if is_op(term, "^"):
         return (
             all(is_whole_by_form(model, each) for each in term.operands)

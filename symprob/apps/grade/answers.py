@@ -14,7 +14,7 @@ from symprob.apps.grade.phrasing import CONCLUDES
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.apps.grade.standard_normal import is_a_z_score
 from symprob.apps.grade.vocabulary import content_words, likeness, stems_in, words_in
-from symprob.maths.numbers import Scalar, add, is_rational, parameters, subtract
+from symprob.maths.numbers import Scalar, add, is_integer, is_rational, parameters, subtract
 from symprob.model.terms import TRUE, Moment, Param, Prob, is_op, walk
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.normal_table import needs_a_table
@@ -242,7 +242,7 @@ class _Choice:
 
     def is_a_rival(self, other: Candidate) -> bool:
         """Whether a different value may also be meant as the answer."""
-        is_a_count = self.question.asks_for_a_probability and is_rational(other.value) and other.value.denominator == 1
+        is_a_count = self.question.asks_for_a_probability and is_integer(other.value)
         if is_an_alternative(other, self.forms, self.question) and not (is_a_count and other.is_given):
             return True
         if not self.is_named and max(form.strength for form in self.forms) < Strength.OFFERED:

@@ -6,7 +6,7 @@ from sympy import Expr, Integer, S
 
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.engine import Engine
-from symprob.maths.numbers import from_sympy, is_rational, to_sympy
+from symprob.maths.numbers import from_sympy, is_integer, to_sympy
 from symprob.model.claims import Fact
 from symprob.model.distributions import Draw, Uniform
 from symprob.model.dummies import free_dummies
@@ -78,7 +78,7 @@ class _NotPlain(Exception):
 
 def _whole_values(model: FactBase, end: Term) -> list[int]:
     values = few_values(end, model.variables, model.values) or ()
-    if not values or not all(is_rational(each) and each.denominator == 1 for each in values):
+    if not values or not all(is_integer(each) for each in values):
         raise _NotPlain
     return [int(each) for each in values]
 

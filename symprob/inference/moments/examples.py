@@ -21,6 +21,7 @@ from symprob.maths.numbers import (
     add,
     divide,
     enclosure,
+    is_integer,
     is_rational,
     multiply,
     order,
@@ -229,4 +230,4 @@ def _with_atoms(
 
 def _plain(number: Scalar) -> Scalar:
     found = tidied(number)
-    return int(found) if is_rational(found) and found.denominator == 1 else found
+    return int(found) if is_integer(found) else found

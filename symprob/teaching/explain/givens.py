@@ -14,7 +14,7 @@ from symprob.inference.engine import Engine
 from symprob.inference.tables import CPT
 from symprob.inference.unroll import symbol_values
 from symprob.io.data.counts import Counted, TextModel, WordFactor
-from symprob.maths.numbers import is_rational
+from symprob.maths.numbers import is_integer, is_rational
 from symprob.model.claims import Disjoint, Relation
 from symprob.model.distributions import (
     Draw,
@@ -278,7 +278,7 @@ def tidy_mass(mass: Term) -> Term:
 
 def _plain(value: Value) -> Const:
     """The value as arithmetic shows it: `true` and `01` are both 1."""
-    return Const(int(value) if is_rational(value) and value.denominator == 1 else value)
+    return Const(int(value) if is_integer(value) else value)
 
 
 class Givens:
