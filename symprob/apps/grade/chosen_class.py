@@ -7,7 +7,7 @@ from symprob.apps.grade.candidate import Strength
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.part_finder import is_work
-from symprob.apps.grade.phrasing import SO, sentences_in
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED, SO, sentences_in
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.table_marks import unless_faulty
@@ -37,7 +37,7 @@ def class_mark(work: QuestionWork) -> Mark | None:
     offered = (each for each in work.own if each.strength >= Strength.OFFERED or each.is_led_to)
     chosen = {each.text: each.passage for each in offered if each.text in values or each.text.isdecimal()}
     rows = [row for row in work.part.rows if is_work(row)]
-    for row in [row for row in rows if _CHOOSES.search(row.text) or _WINS.search(row.text[:2000])][-1:]:
+    for row in [row for row in rows if _CHOOSES.search(row.text) or _WINS.search(row.text[:LONGEST_SEARCHED])][-1:]:
         chosen |= dict.fromkeys(_chosen_in(row, values), Passage(row))
     alone = [_alone_in(work, row, key.variables[0], values) for row in rows]
     if alone and alone[-1]:
@@ -46,7 +46,9 @@ def class_mark(work: QuestionWork) -> Mark | None:
         return None
     ((value, passage),) = chosen.items()
     text = passage.row.text
-    is_plain = not _HEDGES.search(text) and ("than" not in words_in(text) or _WINS.search(text[:2000]) is not None)
+    is_plain = not _HEDGES.search(text) and (
+        "than" not in words_in(text) or _WINS.search(text[:LONGEST_SEARCHED]) is not None
+    )
     if is_plain and key.best == ((value,),):
         mark = unless_faulty(work, work.mark("correct"))
     elif is_plain and (value,) not in key.best and _is_the_last_word(work, rows[-1], passage, value):
@@ -58,7 +60,7 @@ def class_mark(work: QuestionWork) -> Mark | None:
 
 def _chosen_in(row: TextRow, values: Sequence[str]) -> list[str]:
     """The values after a word such as `predict`, or else before words such as `is more likely`."""
-    text = row.text[:2000]
+    text = row.text[:LONGEST_SEARCHED]
     starts = [found.start() for found in _CHOOSES.finditer(text)]
     after = words_in(text[starts[-1] :]) if starts else []
     winners = [] if re.search("(?i)prior|likelihood", text) else [each.casefold() for each in _WINS.findall(text)]
@@ -70,7 +72,7 @@ def _chosen_in(row: TextRow, values: Sequence[str]) -> list[str]:
 
 def _alone_in(work: QuestionWork, row: TextRow, variable: str, values: Sequence[str]) -> str:
     """The value that is all of the row, perhaps after its variable. A yes may answer a question about the opposite."""
-    found = _ALONE.fullmatch(row.text[:2000])
+    found = _ALONE.fullmatch(row.text[:LONGEST_SEARCHED])
     if found is None or (found["name"] and stems_in(found["name"]).isdisjoint(stems_in(f"{variable} class label"))):
         return ""
     asked = sentences_in(work.question.heading.statement or work.problem.setup)[-1]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from symprob.apps.grade.event_phrases import has_a_slash
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.marks import Mark
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.proofs import ProofReader, as_comparison
 from symprob.apps.grade.stated_reasons import line_that_tests_overlap
@@ -95,7 +96,7 @@ def _of_proof(work: QuestionWork) -> Mark | None:
     beside = (each for each in reader.chains if is_alone and each not in attempt.passages)
     is_an_argument = not attempt.doubt or (is_alone and any(len(each.links) > 1 for each in attempt.passages))
     is_sure = work.stretch.is_sure and not any(has_a_slash(each.text) for each in attempt.passages)
-    supposed = {each.casefold() for row in work.part.rows for each in _SUPPOSES.findall(row.text[:2000])}
+    supposed = {each.casefold() for row in work.part.rows for each in _SUPPOSES.findall(row.text[:LONGEST_SEARCHED])}
     is_sure &= all(each in work.problem.text.casefold() for each in supposed)  # a step may hold under that
     if is_an_argument and is_sure and any(each.is_wrong and not each.may_be_rounding for each in faults):
         mark = work.mark("wrong", faults=faults)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import islice
 
 from symprob.apps.grade.event_phrases import EventPhrase, in_our_language, phrases_of, probability_mentions
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED
 from symprob.apps.grade.tidying import BREAK
 from symprob.apps.grade.vocabulary import content_words, stem, words_in
 from symprob.maths.numbers import Scalar
@@ -236,7 +237,7 @@ def _definitions(texts: Iterable[str], phrases: Iterable[str]) -> dict[str, str]
     """The words that each short name is brought in with. One that is given two meanings has none."""
     wanted, found = {canonical(each) for each in phrases}, dict[str, set[str]]()
     for text in texts:
-        for each in (each for pattern in _DEFINITIONS for each in pattern.finditer(text[:2000])):
+        for each in (each for pattern in _DEFINITIONS for each in pattern.finditer(text[:LONGEST_SEARCHED])):
             name = canonical(re.sub("[{}]", "", each["name"]))
             if name in wanted and re.search(r"[^\W\d]{3}", words := each["words"]):
                 found.setdefault(name, set()).add(words.strip())

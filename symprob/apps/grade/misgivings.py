@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symprob.apps.grade.phrasing import sentences_in
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED, sentences_in
 from symprob.apps.grade.rows import TextRow
 
 NEGATION = re.compile(
@@ -61,7 +61,7 @@ def misgiving(rows: Sequence[TextRow], statement: str, starts_afresh: bool) -> s
     If the work `starts_afresh`, their first row disowns only what came before them.
     """
     for at, row in enumerate(rows):
-        text = row.result.before if row.result else "" if row.kind == "comment" else row.text[:2000]
+        text = row.result.before if row.result else "" if row.kind == "comment" else row.text[:LONGEST_SEARCHED]
         if starts_afresh and not at:
             text = _DISOWNS.sub("", text)
         if _DISOWNS.search(text):
@@ -77,14 +77,14 @@ def amendment(rows: Sequence[TextRow], part: str) -> str:
     label = re.escape(part)
     cited = re.compile(rf"(?i)\bpart \(?{label}\b|(?<![\w)])\({label}\)")
     for row in rows if part else ():
-        if any(_CHANGES.search(each) and cited.search(each) for each in sentences_in(row.text[:2000])):
+        if any(_CHANGES.search(each) and cited.search(each) for each in sentences_in(row.text[:LONGEST_SEARCHED])):
             return f"line {row.line} takes something back"
     return ""
 
 
 def starts_another_try(row: TextRow) -> bool:
     """Whether what follows is another way to the answer."""
-    return row.kind != "value" and _ANOTHER_TRY.search(row.written[:2000]) is not None
+    return row.kind != "value" and _ANOTHER_TRY.search(row.written[:LONGEST_SEARCHED]) is not None
 
 
 def draws_at_random(rows: Sequence[TextRow]) -> bool:

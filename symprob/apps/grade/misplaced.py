@@ -9,6 +9,7 @@ from symprob.apps.grade.assignment import GradedQuestion, SheetProblem
 from symprob.apps.grade.candidate import is_finite_constant
 from symprob.apps.grade.event_phrases import probability_mentions
 from symprob.apps.grade.marks import IN_DOUBT, Mark
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED
 from symprob.apps.grade.rows import TextRow, as_printed
 from symprob.apps.grade.sections import Placing
 from symprob.apps.grade.vocabulary import numbers_in_text, stems_in
@@ -73,7 +74,9 @@ def _with_the_key(
 
 def _points_away(row: TextRow) -> bool:
     """Whether it says that work is somewhere else, and is not the handout's word on how to hand it in."""
-    return _POINTS_AWAY.search(row.text[:2000]) is not None and not _INSTRUCTS.search(row.text[:2000])
+    return _POINTS_AWAY.search(row.text[:LONGEST_SEARCHED]) is not None and not _INSTRUCTS.search(
+        row.text[:LONGEST_SEARCHED]
+    )
 
 
 def _speaking_of(problem: SheetProblem, rows: Sequence[TextRow]) -> Iterator[TextRow]:
@@ -87,7 +90,7 @@ def _going_on(problem: SheetProblem, question: GradedQuestion, following: Sequen
     work = [row for row in following if row.kind in ("picture", "value") or re.search(r"\d", row.text)]
     if not work or not any(each.stem for each in following[0].labels):
         return work
-    text = " ".join(row.written[:2000] for row in following[:_ROWS_WEIGHED])
+    text = " ".join(row.written[:LONGEST_SEARCHED] for row in following[:_ROWS_WEIGHED])
     asked = {each.event for each in probability_mentions(f"{question.heading.query} {question.heading.statement}")}
     has_its_givens = len(problem.givens.intersection(numbers_in_text(text)) - {0, 1, 2, 3, 100}) > 1
     return work if has_its_givens or any(each.event in asked for each in probability_mentions(text)) else []
@@ -102,7 +105,7 @@ def _results_in(row: TextRow) -> list[str]:
     if row.result:
         value = row.result.value
         return [row.result.printed] if value is None else [as_printed(value, digits=12 if is_rational(value) else 7)]
-    return _RESULT.findall(row.text[:2000])
+    return _RESULT.findall(row.text[:LONGEST_SEARCHED])
 
 
 def _is_a_result_like(text: str, key: Fraction | int) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from symprob.apps.grade.event_phrases import without_mentions
-from symprob.apps.grade.phrasing import sentences_in
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED, sentences_in
 from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
 from symprob.apps.grade.vocabulary import likeness, numbers_in_text, stems_in, words_in
 
@@ -113,7 +113,7 @@ class PartStatements:
 
 def _is_a_chain(text: str) -> bool:
     """Whether it has `a = b = c`, which is work even if all its symbols are the statement's."""
-    return text.count("=") > 1 and _CHAIN.search(without_mentions(text[:2000])) is not None
+    return text.count("=") > 1 and _CHAIN.search(without_mentions(text[:LONGEST_SEARCHED])) is not None
 
 
 def _is_an_assertion(words: list[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from symprob.apps.grade.tidying import BREAK
 
+LONGEST_SEARCHED = 2_000  # characters of a text that are searched for cues, so that a long line costs no more
 STOPS = ".!?。？"
 THEREFORE = ("so", "thus", "hence", "therefore")
 SO = "|".join(THEREFORE)  # for a pattern

@@ -10,7 +10,7 @@ from itertools import pairwise, takewhile
 from symprob.apps.grade.assignment import SheetProblem
 from symprob.apps.grade.labels import Atoms, Label, atoms_of, counter_of
 from symprob.apps.grade.own_words import PartStatements, Statements, heads_the_work
-from symprob.apps.grade.phrasing import sentences_in
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED, sentences_in
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.vocabulary import NUMBER, likeness, numbers_in_text, share_of, stems_in, words_in
 
@@ -143,7 +143,7 @@ class _Outline:
         if self._opened[at] or any(label.role == "problem" for label in row.labels):
             return False
         for number, (problem, statements) in enumerate(zip(self._sheet, self._statements, strict=True)):
-            if (part := statements.part_of(row.text[:2000])) is not None:
+            if (part := statements.part_of(row.text[:LONGEST_SEARCHED])) is not None:
                 place = next((counter.place for counter in map(counter_of, atoms_of(part)[-1:]) if counter), 0)
                 is_counted_so = all(label.atoms[-1] == str(place) for label in row.labels[-1:])
                 is_begun = part != next(iter(problem.statements)) or any(number in each for each in self._opened[:at])
@@ -310,7 +310,7 @@ class _Search:
     def __init__(self, outline: _Outline, problem: SheetProblem) -> None:
         self.outline, self.problem, self.atoms = outline, problem, atoms_of(problem.label)
         told = stems_in(f"{problem.label} {problem.text}")
-        named = stems_in(" ".join(problem.model.names.everything())[:2000])
+        named = stems_in(" ".join(problem.model.names.everything())[:LONGEST_SEARCHED])
         self.words = frozenset(
             each for each in (told if problem.text.strip() else named) if len(each) > 2 or each > "\u2e80"
         )

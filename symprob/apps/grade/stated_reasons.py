@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.vocabulary import stems_in
 from symprob.apps.grade.yes_or_no import Said, Stance, assertions_in
@@ -35,7 +36,7 @@ def false_reason(work: QuestionWork) -> str:
 def line_that_tests_overlap(said: Sequence[Said]) -> int | None:
     """Where events are called independent because they cannot both happen, or dependent because they can."""
     for each in said:
-        reason = _REASON.search(each.row.text[:2000])
+        reason = _REASON.search(each.row.text[:LONGEST_SEARCHED])
         if reason and (found := _OVERLAP.search(reason[1])) and not _MAY_BE_ZERO.search(reason[1]):
             do_overlap = bool(found["both"]) != bool(_DENIAL.search(reason[1][: found.end()]))
             if each.stance is Stance.of(not do_overlap):

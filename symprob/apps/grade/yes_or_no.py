@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from symprob.apps.grade.misgivings import NEGATION
-from symprob.apps.grade.phrasing import SO, STOPS, sentences_in
+from symprob.apps.grade.phrasing import LONGEST_SEARCHED, SO, STOPS, sentences_in
 from symprob.apps.grade.rows import TextRow
 from symprob.apps.grade.tidying import BREAK
 from symprob.model.claims import Disjoint, Independence, Query, Relation
@@ -117,7 +117,7 @@ _WORDINGS: dict[type, _Wording] = {Independence: _INDEPENDENT, Disjoint: _DISJOI
 def said_of(claim: Query, statement: str, rows: Sequence[TextRow], is_alone: bool) -> list[Said]:
     """Every yes and no about the claim. A bare one counts only if the claim `is_alone` in being asked there."""
     wording, texts = _WORDINGS.get(type(claim)), _texts(rows)
-    asked = [each for row in rows for each in sentences_in(row.written[:2000]) if "?" in each]
+    asked = [each for row in rows for each in sentences_in(row.written[:LONGEST_SEARCHED]) if "?" in each]
     if checklist := next((row for row, text in texts if re.search(r"\[[ xX]\]|[☐☑☒✗✘]", text)), None):
         return [Said(Stance.UNCLEAR, checklist)]
     asserted = assertions_in(rows, type(claim)) if wording else []
@@ -159,7 +159,7 @@ def _texts(rows: Sequence[TextRow]) -> list[tuple[TextRow, str]]:
     """The words of each row, with a row that only finishes the sentence above joined to that."""
     texts: list[tuple[TextRow, str]] = []
     for row in (each for each in rows if each.kind in ("text", "heading")):
-        text = row.text.replace(BREAK, " ")[:2000].strip()
+        text = row.text.replace(BREAK, " ")[:LONGEST_SEARCHED].strip()
         if texts and text[:1].islower() and re.search(r"[^\W\d]-?$", texts[-1][1]):
             row, above = texts.pop()
             text = f"{above} {text}"
