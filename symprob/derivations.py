@@ -7,12 +7,13 @@ from dataclasses import replace
 from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.model.claims import RoundedResult
-from symprob.model.terms import TRUE
+from symprob.model.facts import FactBase
+from symprob.model.terms import TRUE, Term
 from symprob.model.unparse import Unparsed
 from symprob.render.notes import smoothing_used
 from symprob.resolve import statements
-from symprob.resolve.new_names import names_to_make_whole, undefined_names
 from symprob.resolve.statements import chain, chain_range
+from symprob.resolve.unstated_names import names_to_make_whole, refuse_unstated, undefined_names
 from symprob.results import WORST_FIRST, Answer, Derivation
 from symprob.syntax import ast
 from symprob.teaching.check.known_values import Numbers
@@ -44,7 +45,8 @@ def verdict_on(
 
         steps = tuple(check_every_size(workspace, lines, written.operators, spans, hints, within))
         reading = Unparsed(families.as_written(lines[0]))
-        return Derivation(span=statement.span, reading=reading, notes=tuple(scope.notes), steps=steps), []
+        found = Derivation(span=statement.span, reading=reading, notes=tuple(scope.notes), steps=steps)
+        return _with_new_names(workspace.model, found, lines), []
     reading = Unparsed(lines[0])
     if workspace.model.chains and written.operators[0] == "=":  # a bound or an approximation needs the sum as it is
         from symprob.model.random_lengths import with_sums_unrolled
@@ -60,16 +62,23 @@ def verdict_on(
         with suppress(Undecided), Numbers(engine).guessing() as spare, budget.allow(Share.ONE_READING):
             accepted = rounded_results(spare, lines, written.operators)
             return found, [replace(each, is_approximated=True) for each in accepted]
-    if found.verdict == "undecided":
-        found = replace(found, notes=(*notes, *names_to_make_whole(workspace.model, lines, statement.span)))
-    if found.first_wrong is not None:
-        sides = lines[found.first_wrong - 1 : found.first_wrong + 1]
-        found = replace(found, notes=(*notes, *undefined_names(workspace.model, sides, statement.span)))
+    found = _with_new_names(workspace.model, found, lines)
     if hints or found.first_wrong is None or written.operators[found.first_wrong - 1] not in ("=", "≈"):
         return found, []
     from symprob.teaching.explain.solutions import continuation
 
     return replace(found, work=continuation(engine, lines[found.first_wrong - 1])), []
+
+
+def _with_new_names(model: FactBase, found: Derivation, lines: Sequence[Term]) -> Derivation:
+    """With notes on the new names that may be why it does not hold. Raises if one gives it a second reading."""
+    if found.first_wrong is not None:
+        so_far = lines[: found.first_wrong + 1]
+        refuse_unstated(model, so_far, found.span)
+        return replace(found, notes=(*found.notes, *undefined_names(model, so_far[-2:], found.span)))
+    if found.verdict == "undecided":
+        return replace(found, notes=(*found.notes, *names_to_make_whole(model, lines, found.span)))
+    return found
 
 
 def _verdict_on_each(

@@ -1,6 +1,6 @@
 """Changes that can be taken back. Undoing costs what the changes cost, however large the model is."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, TypeVar
 
 _K = TypeVar("_K", bound=Hashable)
@@ -23,6 +23,12 @@ class Journal:
     def put(self, mapping: dict[_K, _V], key: _K, value: _V) -> None:
         self._undo += mapping, key, mapping.get(key, _ABSENT)
         mapping[key] = value
+
+    def put_missing(self, mapping: dict[_K, _V], items: Mapping[_K, _V]) -> None:
+        """Puts the items whose keys it does not have."""
+        for key, value in items.items():
+            if key not in mapping:
+                self.put(mapping, key, value)
 
     def remove(self, mapping: dict[_K, _V], key: _K) -> None:
         """Deletes the key. Once this is taken back, the key comes last."""

@@ -271,6 +271,7 @@ class Generic:
             whole = {name: wholeness_of(model, name) for name in model.whole if name not in own}
             taken = {key: it for key, it in model.numbers_taken.items() if own.isdisjoint(model.subjects(key[0]))}
             listed = {name: it for name, it in model.values_taken.items() if name not in own}
+            places = {name: it for name, it in model.undeclared.items() if name not in own}
         if self._settled_an_event(members):
             return self.resolved(build, targets)
         for quantity in numbers:
@@ -283,10 +284,9 @@ class Generic:
             )
         for name, fact in whole.items():
             state_whole(model, name, fact)
-        for key in (key for key in taken if key not in model.numbers_taken):
-            model.journal.put(model.numbers_taken, key, taken[key])
-        for name in (name for name in listed if name not in model.values_taken):
-            model.journal.put(model.values_taken, name, listed[name])
+        model.journal.put_missing(model.numbers_taken, taken)
+        model.journal.put_missing(model.values_taken, listed)
+        model.journal.put_missing(model.undeclared, places)
         outer.notes += scope.notes
         return found
 

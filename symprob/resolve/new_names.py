@@ -19,7 +19,7 @@ from symprob.model.distributions import Draw, law_terms
 from symprob.model.facts import FactBase
 from symprob.model.names import canonical
 from symprob.model.support import EVENT, AnySize, Support
-from symprob.model.terms import TRUE, Param, Prob, RandomVar, Term, has_probability, is_op, parameters_in, walk
+from symprob.model.terms import Param, RandomVar, walk
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, Kind, Origin, Variable
 from symprob.resolve import constants
@@ -33,7 +33,6 @@ from symprob.syntax.postlexer import KEYWORDS, OPENING_KEYWORDS
 
 _FEWEST_LETTERS = 4  # shorter names, such as `Ill` and `All`, differ by one letter on purpose
 _LONGEST_NAME = 200
-_IS_NEW = "is new here, so it may be anything"
 _ONCE = "occurs only once"
 
 _LETTER = regex(r"[^\W\d_](?:_?\d+)?")  # with its number, if it is a member of a family
@@ -379,39 +378,6 @@ def suspects(model: FactBase, facts: Sequence[Fact], query: Query) -> list[str]:
             place = f"line {span.line}, column {span.column}"
             notes.append(f"`{name}` {_ONCE}, at {place}; did you mean `{text_of(RandomVar(meant))}`?")
     return notes
-
-
-def undefined_names(model: FactBase, sides: Sequence[Term], check: Span) -> list[str]:
-    """Notes on names that are new in a check and on just one side of its wrong step, as `np` in `E[X] = np`."""
-    left, right = (set(model.subjects(side)) for side in sides)
-    notes = []
-    for name in (name for name in sorted(left ^ right) if _is_new_in(model, name, check)):
-        if _may_normalize(Param(name), *sides):
-            notes.append(f"`{name}` {_IS_NEW}; if it is a normalizing constant, leave it out and write `∝` for `=`")
-        elif model.facts:
-            notes.append(f"`{name}` {_IS_NEW}; if it stands for something, state that above")
-    return notes
-
-
-def _is_new_in(model: FactBase, name: str, check: Span) -> bool:
-    return name in model.undeclared and check.holds(model.undeclared[name])
-
-
-def _may_normalize(constant: Param, left: Term, right: Term) -> bool:
-    """Whether it is the `α` of `P(A | B) = α P(B | A) P(A)`, or the `Z` that divides such a product."""
-
-    def scales(term: Term) -> bool:
-        return term == constant or (is_op(term, "*", "/") and any(map(scales, term.operands)))
-
-    return isinstance(left, Prob) and left.given != TRUE and has_probability(right) and scales(right)
-
-
-def names_to_make_whole(model: FactBase, lines: Sequence[Term], check: Span) -> list[str]:
-    """A note on the new names that an undecided check counts with, as in `C(n, k)`. They may be any real numbers."""
-    counts = (part for part in walk(*lines) if is_op(part, "!", "C"))
-    new = [name for name in parameters_in(*counts) if _is_new_in(model, name, check) and name not in model.whole]
-    advice = "may be any real number here; declare whole numbers above, as in `param n in 1..; param k in 0..n`"
-    return [f"`{new[0]}` {advice}"] if new else []
 
 
 def is_on_a_suspect(note: str) -> bool:
