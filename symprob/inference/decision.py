@@ -23,6 +23,7 @@ class Proof:
     rests_on: str  # nothing, independence or numbers
     is_general: bool  # for any number of values
     needs_positive: bool = False  # it may fail where a probability is 0
+    theorem: str | None = None  # the key in `laws.NAMES` of the one that gave it outright
 
     @staticmethod
     def of_all(proofs: Sequence["Proof"]) -> "Proof":

@@ -313,8 +313,8 @@ def _as_written(engine: Engine, step: Step) -> Decision[Evaluation]:
     if isinstance(step, Proportion) and not step.running:
         reason = "`∝` runs over what is left of the bar in the first line, and the right side does not mention that"
         return _undecided(UnclearProportion(reason))
-    if tail_inequality(engine, step):
-        return Decision("proved", Proof("numbers", is_general=False))
+    if inequality := tail_inequality(engine, step):
+        return Decision("proved", Proof("numbers", is_general=False, theorem=inequality))
     return (None if engine.has_tables else proved_pointwise(engine, step)) or decide(engine, step)
 
 

@@ -19,7 +19,6 @@ from symprob.teaching.check.feedback import advice, are_fixed, drift_notes, why_
 from symprob.teaching.check.known_values import Numbers
 from symprob.teaching.check.mistakes import diagnose
 from symprob.teaching.check.rules import rules_of
-from symprob.teaching.check.tail_inequalities import tail_inequality
 
 _WHERE_NO_LAW_FITS = (["given"], ["axioms"])
 
@@ -80,6 +79,8 @@ def _rules(engine: Engine, judged: Judged) -> list[str] | None:
     proof, rounding, gave_up = judged.decision.proof, judged.rounding, False
     if judged.approximation:
         return [judged.approximation.rule]
+    if proof and proof.theorem:
+        return [proof.theorem]
     if judged.is_looked_up:
         return ["normal-table"]
     step = judged.step.between(rounding.before.line, rounding.after.line) if rounding else judged.step
@@ -96,8 +97,6 @@ def _rules(engine: Engine, judged: Judged) -> list[str] | None:
 
         return rules_of_entropy(judged.step, rests_on)
     with suppress(Undecided), budget.allow(Share.RULES):
-        if inequality := tail_inequality(engine, step):
-            return [inequality]
         if not engine.has_distributions and type(step) is Step and any(map(has_probability, step.sides)):
             from symprob.teaching.check.moment_rules import rules_of_moments
 
