@@ -31,7 +31,7 @@ from symprob.maths.conditions import Interval
 from symprob.maths.numbers import Exact, UndefinedValue, is_rational, number_text, parameters, tidied
 from symprob.model.claims import Claim, Fact, Goal, Independence, Relation, terms_of
 from symprob.model.distributions import Values
-from symprob.model.functions import outcome_of
+from symprob.model.functions import fold, outcome_of
 from symprob.model.known_by_moments import at_the_outcome
 from symprob.model.terms import (
     ONE,
@@ -46,6 +46,7 @@ from symprob.model.terms import (
     RandomVar,
     Term,
     Terms,
+    Value,
     as_number,
     conjuncts,
     free_symbols,
@@ -369,11 +370,15 @@ class MomentSolver(SamplingSolver):
     def _realised(self, problem: MomentProblem, point: Witness) -> Iterator[Witness]:
         """A distribution with the moments of the point, if one is found; and the point itself, if one must exist."""
         evaluator, listed = point.evaluator(), list[Witness]()
+
+        def value_of(term: Term) -> Value:
+            """A moment that no condition mentions, such as the mean beside a variance, may as well be 0."""
+            plain = problem.translated(term)
+            return evaluator.value(fold(plain, dict.fromkeys(set(parameters_in(plain)) - set(point.known), 0)), {})
+
         with suppress(*_NO_EXAMPLE), budget.allow(Share.PLAINER_EXAMPLE):
             outcomes = self._drawn_outcomes(point)
-            realiser = Realiser(
-                self._givens.algebra, lambda term: evaluator.value(problem.translated(term), {}), point.known
-            )
+            realiser = Realiser(self._givens.algebra, value_of, point.known)
             for cluster in problem.clusters:
                 outcomes = realiser.extended(outcomes, cluster)
             listed += self._checked(outcomes, point)

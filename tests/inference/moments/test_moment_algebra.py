@@ -77,3 +77,8 @@ def test_a_conditional_moment_is_its_table_read_at_the_outcome(counts):
     ]
     text = f"(X, Y) ~ {{{', '.join(f'{cell}: {w}' for cell, w in cells.items())}}}"
     assert values(text, ["E[E[X | Y]^2]", "P(X > E[X | Y])", "E[Y Var(X | Y)]"]) == expected
+
+
+def test_a_counterexample_may_be_a_constant():
+    (step,) = Model("var W").ask("check Var(W) > 0").steps
+    assert Model(step.counterexample.model).ask("Var(W)").value == 0
