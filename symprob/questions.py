@@ -20,20 +20,26 @@ from symprob.inference.unroll import require_distinct_values, symbol_values
 from symprob.maths.numbers import Exact, UndefinedValue, is_rational, parameters, tidied
 from symprob.model.claims import Best, Claim, Query, Relation
 from symprob.model.distributions import Values
+from symprob.model.facts import FactBase
 from symprob.model.terms import (
     TRUE,
     Aggregate,
+    Param,
     RandomVar,
     Term,
     Terms,
     ValueSymbol,
     as_number,
     free_symbols,
+    has_probability,
     is_argmax,
+    is_op,
     minimised,
+    walk,
 )
 from symprob.model.unparse import Unparsed
 from symprob.model.variables import label, not_listed
+from symprob.phrases import listed
 from symprob.render.notes import aside_text, independence_used, smoothing_used, zero_counts
 from symprob.resolve import statements
 from symprob.resolve.new_names import suspects
@@ -268,6 +274,8 @@ class _Question:
             raise
         except Undecided as why:
             return partial(results.Verdict, verdict="undecided", reason=str(why))
+        if has_probability(term) and (sizes := _sizes_in(self._engine.model, term, found)):
+            self._notes.append(f"this holds where {listed(sizes)} makes the evidence possible")
         variables = tuple(symbol.heading for symbol in term.symbols)
         return partial(results.Choice, variables=variables, best=_labels(found), numbers=_irrational(found))
 
@@ -324,6 +332,13 @@ class _Question:
         if not isinstance(claim, Relation) or free_symbols(claim.formula):
             return ()
         return sides_of(self._engine.with_thresholds(claim.formula))
+
+
+def _sizes_in(model: FactBase, term: Term, choices: Sequence[Values]) -> list[str]:
+    """The whole parameters in these formulas, other than the data that the term observes."""
+    free = {name for values in choices for it in values if not isinstance(it, str) for name in parameters(it)}
+    data = {side for part in walk(term) if is_op(part, "=") for side in part.operands}
+    return [name for name in model.whole if name in free and Param(name) not in data]
 
 
 def _labels(choices: Sequence[Values]) -> tuple[tuple[str, ...], ...]:

@@ -126,3 +126,9 @@ def test_numbers_too_long_for_python_to_print_pass_through_sympy():
     exact = symprob.Model().ask("log(10^4400 + 1)").exact
     assert 10_131 < exact < 10_132
     assert sys.get_int_max_str_digits() == limit
+
+
+def test_an_estimate_says_that_a_size_must_allow_its_evidence():
+    (note,) = Model("K ~ binomial(n, p)").ask("mle(p | K = 2)").notes
+    assert note == "this holds where `n` makes the evidence possible"
+    assert not Model("K ~ binomial(9, p)").ask("mle(p | K = k)").notes
