@@ -17,7 +17,12 @@ from symprob.resolve.choose import with_counts_joined
 from symprob.resolve.comparisons import branch, comparison, labelled, observation, require_one_message
 from symprob.resolve.faces import refuse_rank_or_label
 from symprob.resolve.families import with_families_in_sets
-from symprob.resolve.joining_signs import refuse_caret_before_c, refuse_factorial_for_not, refuse_not_over_two
+from symprob.resolve.joining_signs import (
+    refuse_caret_before_c,
+    refuse_factorial_for_not,
+    refuse_not_over_two,
+    refuse_wedge_for_least,
+)
 from symprob.resolve.lists import is_member, member_name, plain_name, with_sets_written_out
 from symprob.resolve.lookup import (
     bare_variable,
@@ -101,6 +106,7 @@ class Resolver(Scope):
             case ast.Sum():
                 return _sum(self, expr, want)
             case ast.Conjunction(operands):
+                refuse_wedge_for_least(self, expr)
                 return all_of(map(self.event, operands))
             case ast.Disjunction():
                 return _disjunction(self, expr)

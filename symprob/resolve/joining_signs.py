@@ -66,6 +66,20 @@ def refuse_caret_before_c(scope: Scope, power: ast.Power) -> None:
         raise NotationError("this may mean and, or a complement", power.span, readings=[f"{base} and C", f"{base}'"])
 
 
+def refuse_wedge_for_least(scope: Scope, expr: ast.Conjunction) -> None:
+    """Books write `X ∧ Y` for the smaller of two numbers. As an `and`, a bare X would stand for each of its values."""
+    for before, after in pairwise(expr.operands):
+        left = before.operands[-1] if isinstance(before, ast.Comparison) else before
+        right = after.operands[0] if isinstance(after, ast.Comparison) else after
+        bare = (left is before) + (right is after)
+        is_a_number = bare == 1 or (bare == 2 and scope.is_averaging)
+        is_a_wedge = _gap(left, right).text.strip() in ("∧", r"\wedge")
+        if is_a_number and is_a_wedge and _kind(scope, left) is _kind(scope, right) is Kind.NUMBER:
+            span, both = left.span.to(right.span), (left.span.text, right.span.text)
+            readings = ["min({}, {})".format(*both), "{} and {}".format(*both)]
+            raise NotationError("this may mean the smaller number, or and", span, readings=readings)
+
+
 def refuse_joining_signs(scope: Scope, expr: ast.Comparison) -> None:
     """Refuses a comparison in which some sign may as well end one event and start another."""
     signs = [[sign for sign, _ in _flat(operand)] for operand in expr.operands]

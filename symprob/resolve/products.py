@@ -18,7 +18,7 @@ from symprob.resolve.calls import glued_factor, is_function, may_pick_a_value
 from symprob.resolve.choose import count_in_a_name, ends_like_a_count
 from symprob.resolve.lists import holds_a_variable, is_member
 from symprob.resolve.lookup import is_constant, is_known, run_together
-from symprob.resolve.new_names import is_a_symbol, letters, one_name_or, require_one_role_for_x
+from symprob.resolve.new_names import is_a_symbol, one_name_or, require_one_role_for_x
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import spelled_out
 from symprob.source import Span
@@ -443,17 +443,14 @@ def _refuse_factor_after_c(numbers: _Factors, terms: list[Term]) -> None:
 
 
 def _may_divide_the_exponent(scope: Scope, power: ast.Power, divisor: ast.Expr) -> bool:
-    """True for `e^-x/2`, `e^-x^2/2` and `x^1/2`, but not for the `e^-λ/2` and `e^-λ/k!` of a Poisson chance."""
+    """True for `e^-3/2`, `e^-x^2/2` and `x^1/2`, but not for the `e^-λ/k!` of a Poisson chance."""
     base, exponent = power.base, power.exponent
     is_of_e = isinstance(base, ast.Name) and base.text == "e" and is_constant(scope, base)
     is_tight = power.span.end + 1 == divisor.span.start and not isinstance(divisor, ast.Suffix | ast.Call)
     is_first_power = exponent.span.text.lstrip("-−") == "1" and _is_bare(power) and power.span.text[-1] == "1"
     if is_tight and is_first_power and isinstance(divisor, ast.Number) and not is_of_e:
         return divisor.text == "2" or bool(ast.names_under(base))  # `2^1/14` may put 1 into a formula
-    if not (is_of_e and is_tight and _is_bare(power) and exponent.span.text[:1] in ("-", "−")):
-        return False
-    parts = (part for name in ast.names_under(exponent) for part in letters(name) or [name])
-    return any(is_a_symbol(scope, part) or part in scope.model.variables for part in parts)
+    return is_of_e and is_tight and _is_bare(power) and exponent.span.text[:1] in ("-", "−")
 
 
 def _may_be_in_the_exponent(scope: Scope, base: ast.Expr, factor: ast.Expr) -> bool:
