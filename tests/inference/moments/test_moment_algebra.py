@@ -81,4 +81,4 @@ def test_a_conditional_moment_is_its_table_read_at_the_outcome(counts):
 
 def test_a_counterexample_may_be_a_constant():
     (step,) = Model("var W").ask("check Var(W) > 0").steps
-    assert Model(step.counterexample.model).ask("Var(W)").value == 0
+    assert Model(step.counterexample.model).ask("Var(W)").exact == 0
