@@ -58,7 +58,7 @@ class Model:
 
     def ask(self, question: str) -> Any:
         """The answer to one question. Nothing in the text changes the model."""
-        with self._lock:
+        with self._lock, self.workspace.unrecorded():
             waiting, before = list(self._runner.notes), self._runner.checkpoint()
             try:
                 answers = self.run(question)

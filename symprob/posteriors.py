@@ -146,7 +146,9 @@ def marginals(workspace: Workspace, evidence: str) -> dict[str, results.Answer]:
     questions = {
         name: Prob(Op("=", (RandomVar(name), ValueSymbol(name, written=name))), given)
         for name, variable in workspace.model.variables.items()
-        if MESSAGE_MARK not in name and variable.kind not in (Kind.OPEN, Kind.TEXT)
+        if MESSAGE_MARK not in name
+        and variable.kind not in (Kind.OPEN, Kind.TEXT)
+        and name not in workspace.model.chains
     }
     drafts: dict[str, Draft] = {}
     tabled = [each.event for each in questions.values() if not workspace.model.takes_calculus(each)]

@@ -9,12 +9,12 @@ from weakref import WeakSet
 
 from symprob.budget import Undecided
 from symprob.errors import InconsistentError, ModelError, SymprobError, UnsupportedError
-from symprob.inference.engine import Engine, Needs
+from symprob.inference.engine import Engine, Jump, Needs
 from symprob.inference.engines import FiniteEngine, engine_for, engine_for_families, needs_of
 from symprob.inference.tables import Underdetermined
 from symprob.inference.unroll import values_of_symbol
 from symprob.maths.numbers import UndefinedValue, is_integer, to_sympy
-from symprob.model.claims import Claim, Fact, Query, Relation
+from symprob.model.claims import Claim, Fact, Query, Relation, terms_of
 from symprob.model.coarsening import as_good_as_events
 from symprob.model.distributions import Draw, NoRow, Values
 from symprob.model.facts import Component, FactBase, facts_of
@@ -35,6 +35,7 @@ from symprob.model.terms import (
     op,
     parameters_in,
     taking,
+    walk,
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin, Variable, label
@@ -60,6 +61,7 @@ class _Key(NamedTuple):
     any_size: frozenset[str]  # the variables of any size in the facts and the question
     events: frozenset[str]  # those of them that may be taken for events
     needs: Needs
+    letters: frozenset[tuple[ValueSymbol, str]]  # a formula that is kept for `P(N = k)` is none for `P(N = j)`
 
 
 class _Entry(NamedTuple):
@@ -86,7 +88,8 @@ class _Engines:
         names = [name for name in at_hand if name in model.any_size]
         needs = needs_of(model, (fact for each in components for _, fact in each.facts), said)
         events = as_good_as_events(model, components, said) if names and not needs.moments else frozenset()
-        key = _Key(frozenset(each.latest for each in components), len(model.revised), frozenset(names), events, needs)
+        latest, letters = frozenset(each.latest for each in components), self._letters(said, needs)
+        key = _Key(latest, len(model.revised), frozenset(names), events, needs, letters)
         if key in self._entries:
             engine = self._entries.pop(key).engine
         else:
@@ -96,6 +99,13 @@ class _Engines:
         if len(self._entries) > _MOST_KEPT:
             del self._entries[next(iter(self._entries))]
         return engine
+
+    def _letters(self, said: Sequence[Query], needs: Needs) -> frozenset[tuple[ValueSymbol, str]]:
+        """What the questions call the symbols that may stand in a formula."""
+        model = self._model
+        parts = walk(*(term for each in said for term in terms_of(each))) if model.infinite or needs.moments else ()
+        symbols = (part for part in parts if isinstance(part, ValueSymbol))
+        return frozenset((it, model.names.letter_for(it)) for it in symbols if needs.moments or model.is_endless(it))
 
     def latest(self) -> Engine | None:
         """The engine that was used last, if the model has not changed since."""
@@ -134,8 +144,8 @@ class Workspace:
         components = self.model.topics.about(names)
         for each in said if self.model.chains else ():
             self.model.chains.require_members(each)
-        if self.model.outdated:
-            self._refuse_outdated(names, components)
+        if use := self._outdated_under(names):
+            raise self._outdated(use)
         if self.model.families and self.model.families.bear_on(self.model, *said):
             if engine := engine_for_families(self.model, facts_of(components), said):
                 return engine
@@ -273,6 +283,15 @@ class Workspace:
         finally:
             self.roll_back(mark)
 
+    @contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        """The questions inside do not count as uses of a distribution, so more of its pieces may follow them."""
+        before = self._consulted.copy()
+        try:
+            yield
+        finally:
+            self._consulted = before
+
     def take_back(self, fault: SymprobError) -> None:
         """Undo the last statement that `check_facts` blamed and all after it, but none that had passed it."""
         blamed = fault.facts if isinstance(fault, InconsistentError) else (fault.span,)
@@ -293,7 +312,7 @@ class Workspace:
 
     def fixed(self, term: Term) -> Value | None:
         """The quantity's value, if the facts so far fix it."""
-        # More facts cannot change such a value, but more values or another edge can.
+        # More facts cannot change such a value, but more values, another edge or a jump in a CDF can.
         if self._fixed.get(key := (term, len(self.model.revised), self.model.rewirings)) is None:
             if self.model.families and self.model.families.is_about_sizes(term):  # known only once a plain fact says so
                 engine = self._cache.of(self.model.topics.about(names := parameters_in(term)), [term], names)
@@ -344,30 +363,53 @@ class Workspace:
 
     @contextmanager
     def rewiring(self, span: Span) -> Iterator[None]:
-        """The statement inside may add edges, and so take away an independence on which an earlier number rests."""
+        """The statement inside may end what an earlier number rests on: an independence, or a CDF's continuity."""
         model, before, first = self.model, self.model.rewirings, len(self.model.facts)
         yield
+        if model.open_cdfs and self._may_force_a_jump(model.facts[first:]):
+            model.rewirings += 1
         if model.rewirings == before:
             return
         changed = model.topics.about(model.topics.of_fact[fact] for fact in model.facts[first:])
         for (term, use), value in list(model.numbers_taken.items()):
-            is_at_risk = not set(changed).isdisjoint(model.topics.about(model.subjects(term)))
-            if is_at_risk and use not in model.outdated and (value is None or self.fixed(term) != value):
+            if use in model.outdated:
+                continue
+            is_at_risk = not set(changed).isdisjoint(model.topics.about(names := model.subjects(term)))
+            if self._outdated_under(names) or (is_at_risk and (value is None or self.fixed(term) != value)):
                 model.journal.put(model.outdated, use, (term, span))
                 if not any(map(use.holds, _spans(model.facts, model.variables.values()))):
                     raise self._outdated(use)  # a `let` that is a number, which no component keeps track of
 
-    def _refuse_outdated(self, names: Sequence[str], components: Sequence[Component]) -> None:
-        """Refuse a question that rests on a statement whose number no longer holds."""
-        variables = map(self.model.variables.get, [*names, *(name for each in components for name in each.names)])
-        for span in _spans(facts_of(components), filter(None, variables)):
-            for use in (use for use in self.model.outdated if use.holds(span)):
-                raise self._outdated(use)
+    def _may_force_a_jump(self, added: Sequence[Fact]) -> bool:
+        """Whether these facts may overturn the constant that was chosen for an earlier CDF, so as to avoid a jump."""
+        model = self.model
+        changed = model.topics.about(model.topics.of_fact[fact] for fact in added)
+        drawn = {name for fact in added if isinstance(fact.content, Draw) for name in fact.content.targets}
+        names = [name for name in model.open_cdfs if name not in drawn and model.topics.about([name])[0] in changed]
+        if not names or not model.numbers_taken:
+            return bool(names)
+
+        def jumps(engine: Engine) -> int:
+            return sum(isinstance(each, Jump) and each.variable in names for each in engine.asides(TRUE))
+
+        engine = self._cache.of(changed)
+        with suppress(SymprobError, Undecided, Underdetermined):  # facts that cannot hold are reported later
+            return jumps(engine) > jumps(engine.under([fact for fact in engine.facts if fact not in added]))
+        return False
+
+    def _outdated_under(self, names: Sequence[str]) -> Span | None:
+        """A statement that these variables and parameters rest on, and whose number no longer holds."""
+        if not (model := self.model).outdated:
+            return None
+        components = model.topics.about(names)
+        variables = map(model.variables.get, [*names, *(name for each in components for name in each.names)])
+        spans = _spans(facts_of(components), filter(None, variables))
+        return next((use for span in spans for use in model.outdated if use.holds(span)), None)
 
     def _outdated(self, use: Span) -> ModelError:
-        term, edge = self.model.outdated[use]
-        message = f"line {use.line} uses the value of `{text_of(term)}`, and line {edge.line} may change it"
-        return ModelError(message, hint=f"state the whole graph above line {use.line}")
+        term, change = self.model.outdated[use]
+        message = f"line {use.line} uses the value of `{text_of(term)}`, and line {change.line} may change it"
+        return ModelError(message, hint=f"state that first, above line {use.line}")
 
     def _require_values_covered(self, widened: set[str], span: Span) -> None:
         """Refuse a row that adds a value which an earlier sum, loop or number has left out."""

@@ -6,11 +6,13 @@ from contextlib import suppress
 from fractions import Fraction
 
 import pytest
+import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symprob import Model, SymprobError
+from symprob import Model, SymprobError, budget
 from symprob.apps.repl.conversation import Conversation
+from symprob.maths.calculus.factoring import factored
 from symprob.source import Source
 
 # A few names, each with several meanings, so that what is taken back is soon stated again in another way.
@@ -141,3 +143,20 @@ def test_the_values_that_a_table_lists_fall_with_any_of_its_rows(rest):
         model.run(f"P(X = 1) = 0.3; {rest}")
     model.run("P(X = 1) = 0.3; P(X = 2) = 0.6; P(X = 3) = 0.1")
     assert model.ask("E[X] + P(A)").exact == 2
+
+
+def test_asking_does_not_keep_a_piece_from_following():
+    model = Model("f(x) = c for 0 < x < 1")
+    assert model.ask("c").exact == 1
+    model.run("f(x) = c for 1 < x < 2")
+    assert model.ask("c").exact == Fraction(1, 2)
+
+
+def test_factoring_costs_the_same_the_second_time():
+    x, y = sympy.symbols("first second")
+    costs = []
+    for _ in range(2):
+        with budget.statement(solver_time=5, timeout=60):
+            factored(sympy.exp((x + 1) * (y + 2)) + 1)
+            costs.append(budget.spent())
+    assert costs[0] == costs[1] > 0

@@ -92,3 +92,9 @@ def test_a_name_may_be_spelled_with_or_without_its_underscore(tmp_path):
     )
     model = symprob.load(tmp_path / "one.bif")
     assert model.posterior("X1") == model.posterior("X_1") == {"a": Fraction(1, 4), "b": Fraction(3, 4)}
+
+
+def test_marginals_pass_over_a_whole_chain():
+    found = Model("W[0..] ~ markov({a, b}, [[1/2, 1/2], [1, 0]]); W[0] ~ {a: 1}; let Y = W[2] = a").marginals()
+    assert "W" not in found
+    assert [row.exact for row in found["Y"].rows] == [Fraction(3, 4), Fraction(1, 4)]

@@ -14,7 +14,7 @@ from symprob.model import infinite_distributions as infinite_distributions  # wh
 from symprob.model.chains import Chains
 from symprob.model.circuit import Circuit
 from symprob.model.claims import Best, Edges, Fact, Loaded, Query, RoundedResult, terms_of
-from symprob.model.distributions import Draw, Tabulated, Values, law_terms
+from symprob.model.distributions import Draw, StatedPiece, Tabulated, Values, law_terms
 from symprob.model.family import Families
 from symprob.model.functions import labels_given_by
 from symprob.model.infinity import few_values, takes_calculus
@@ -97,10 +97,11 @@ class FactBase:
         self.facts: list[Fact] = []
         self.topics = Components(self.journal)
         self.revised: list[str] = []  # variables whose values have changed, once for each change
-        self.rewirings = 0  # counts the edges that changed what earlier facts mean; a roll-back does not lower it
+        self.rewirings = 0  # counts the edges and jumps that changed what earlier facts mean; no roll-back lowers it
         self.any_size: dict[str, None] = {}  # variables whose support is `AnySize`, in an instance too
         self.infinite: dict[str, None] = {}  # variables whose support is `Infinite`
         self.whole: dict[str, Span] = {}  # parameters that are whole numbers, as a calculus fact says of each
+        self.open_cdfs: dict[str, None] = {}  # variables whose stated CDF holds a parameter
         self.families = Families()  # those of unknown size
         self.calculus_facts: dict[Fact, None] = {}  # those that only the engine for such variables can use
         self.chains = Chains(self.variables)  # the families without end
@@ -118,7 +119,7 @@ class FactBase:
         self.used_as_numbers: dict[str, Span] = {}  # variables that must not gain a label, with the first such use
         self.lets_waiting_for: dict[str, list[str]] = {}  # by a parameter that they hold, and that has no value yet
         self.numbers_taken: dict[tuple[Term, Span], Value | None] = {}  # quantities that a statement holds as numbers
-        self.outdated: dict[Span, tuple[Term, Span]] = {}  # such statements, with the quantity that an edge has changed
+        self.outdated: dict[Span, tuple[Term, Span]] = {}  # such statements, with the quantity and what has changed it
         self.values_taken: dict[str, tuple[Values, Span]] = {}  # variables whose values a statement has written out
         self.undeclared: dict[str, Span] = {}  # names that a fact brought in by using them, with their places
         self.constants: dict[str, Span] = {}  # those in use that no parameter may be named after
@@ -336,8 +337,11 @@ class FactBase:
     def add_fact(self, fact: Fact) -> None:
         self.topics.file(len(self.facts), fact, self.subjects(fact.content))
         self.journal.append(self.facts, fact)
-        if isinstance(fact.content, Draw) and isinstance(law := fact.content.law, Tabulated) and law.smoothing:
-            self.journal.append(self.smoothed, fact)
+        if isinstance(draw := fact.content, Draw):
+            if isinstance(law := draw.law, Tabulated) and law.smoothing:
+                self.journal.append(self.smoothed, fact)
+            elif isinstance(law, StatedPiece) and law.kind == "cdf" and parameters_in(*law_terms(law)):
+                self.journal.put(self.open_cdfs, draw.targets[0], None)
         if self.chains:
             self.chains.require_members(fact.content)
             if self.chains.are_run_by(fact.content):

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from symprob.maths.bignum import digits
 from symprob.model.journal import Journal
-from symprob.model.terms import Let, Param, RandomVar, Value
+from symprob.model.terms import Let, Param, RandomVar, Value, ValueSymbol
 from symprob.model.variables import Kind, Variable, label
 from symprob.source import Span
 
@@ -90,6 +90,12 @@ class Names:
 
     def term(self, known: str) -> RandomVar | Param | Let:
         return RandomVar(known) if known in self.variables else self.quantities[known]
+
+    def letter_for(self, symbol: ValueSymbol) -> str:
+        """The symbol's name in a formula, which no parameter has. Symbols that are equal may differ in it."""
+        letter = symbol.variable.lower() if symbol.written in ("", symbol.variable) else symbol.written
+        name = letter + "_" * (symbol.alias.primes if symbol.alias else symbol.copy)
+        return name + "_" if name in self.quantities else name
 
     def variables_in_any_case(self, name: str) -> list[str]:
         alike = self._spellings.get(case_folded(name))

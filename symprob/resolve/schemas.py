@@ -146,14 +146,17 @@ def _suppose_members(scope: Scope, statement: ast.Statement) -> None:
 
 def _try_out(workspace: Stating) -> None:
     """Raises if the statements so far cannot be made for a few members, as when two draws overlap."""
-    families = workspace.model.families
+    model, families = workspace.model, workspace.model.families
 
     def fault_at(size: int) -> SymprobError | None:
         try:
             with workspace.for_now():
                 unroll(workspace, {name: max(least, size) for name, least in families.sizes.items()})
+                outdated = dict(model.outdated)
         except SymprobError as error:
             return error
+        for use, change in outdated.items():  # a number that the members' edges change does not hold for every size
+            model.journal.put(model.outdated, use, change)
         return None
 
     ranges = (

@@ -74,9 +74,7 @@ _NO_SUM = "its positive and negative parts are both infinite, or it has no value
 
 def symbol_for(model: FactBase, symbol: ValueSymbol) -> Symbol:
     """What a formula calls a symbol that stands for infinitely many values."""
-    letter = symbol.variable.lower() if symbol.written in ("", symbol.variable) else symbol.written
-    name = letter + "_" * (symbol.alias.primes if symbol.alias else symbol.copy)
-    return Symbol(name + "_" if name in model.names.quantities else name)
+    return Symbol(model.names.letter_for(symbol))
 
 
 def as_formula(value: Value) -> Expr:

@@ -111,9 +111,10 @@ class NetworkEvaluator(Evaluator):
     def _summed(self, joint: Joint, kept: int) -> dict[Values, int]:
         """The joint table summed over all but its first `kept` columns."""
         if (joint, kept) not in self._sums:
-            sums = self._sums[joint, kept] = {}
+            sums: dict[Values, int] = {}
             for values, weight in joint.weights.items():
                 sums[values[:kept]] = sums.get(values[:kept], 0) + weight
+            self._sums[joint, kept] = sums
         return self._sums[joint, kept]
 
     def _measure(self, term: Prob | Moment, symbols: Symbols) -> Scalar:

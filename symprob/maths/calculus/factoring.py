@@ -36,7 +36,10 @@ class Factored(NamedTuple):
 def factored(expression: Expr) -> Factored:
     """The expression in irreducible factors. It is equal to the expression wherever that is defined."""
     spend_on(expression, Price.FACTORED_NODE)
-    return _factored(expression)
+    before = budget.spent()
+    found, work = _factored(expression)
+    budget.spend(work - (budget.spent() - before))  # so that it costs the same if it was cached
+    return found
 
 
 def is_identically_zero(expression: Expr) -> bool:
@@ -77,8 +80,9 @@ def with_gammas_aligned(expression: Expr) -> Expr:
 
 
 @lru_cache(maxsize=4096)
-def _factored(expression: Expr) -> Factored:
-    number, powers = S.One, dict[Expr, int]()
+def _factored(expression: Expr) -> tuple[Factored, int]:
+    """The factors, and the work that was counted in finding them."""
+    number, powers, before = S.One, dict[Expr, int](), budget.spent()
     for part in Mul.make_args(expression):
         base, power = (part.base, int(part.exp)) if part.is_Pow and part.exp.is_Integer else (part, 1)
         if base.is_Rational:
@@ -88,7 +92,8 @@ def _factored(expression: Expr) -> Factored:
         number *= inner.number**power
         for factor, times in inner.factors:
             powers[factor] = powers.get(factor, 0) + times * power
-    return Factored(number, tuple((factor, power) for factor, power in powers.items() if power and number != 0))
+    factors = tuple((factor, power) for factor, power in powers.items() if power and number != 0)
+    return Factored(number, factors), budget.spent() - before
 
 
 def _factored_sum(expression: Expr) -> Factored:
