@@ -240,7 +240,7 @@ def _picked(rule: Transition) -> dict[Lag, Values]:
 
 def in_order(chain: MarkovChain, states: Mapping[Value, None]) -> Values:
     if chain.listed:
-        return chain.listed
+        return EVENT_VALUES if kind_of(chain.listed) is Kind.EVENT else chain.listed
     if any(isinstance(each, bool) for each in states) and states.keys() <= {0, 1}:
         return EVENT_VALUES
     values = tuple(int(each) if isinstance(each, bool) else each for each in states)

@@ -33,7 +33,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin
-from symprob.resolve.comparisons import labelled, refuse_lookalikes
+from symprob.resolve.comparisons import labelled, refuse_label_after_a_difference, refuse_lookalikes
 from symprob.resolve.continuity import is_continuous, refuse_two_continuous_sides
 from symprob.resolve.faces import refuse_faces_listed_apart, refuse_rank_or_label
 from symprob.resolve.families import bare_families, random_member, with_members
@@ -69,6 +69,7 @@ HOLD_FOR_EACH = (ast.Call, ast.Comparison, ast.Conjunction)  # the events in whi
 _MOST_READINGS = 3  # variables that `p(1)` is shown to be about
 _ALSO_PARAMETERS = ("φ", "ϕ", "phi", "Φ", "Phi", "Γ", "Gamma")
 _MAY_NAME_NUMBERS = ("sin", "cos", "tan", "φ", "Φ", "Γ")  # as `φ(p)` is then a product
+_OVER_AN_INDEX = {"+": "sum", "*": "prod", "min": "min", "max": "max", "or": "⋃", "and": "⋂"}  # each list's sign
 _UNDECLARED = (Origin.PROVISIONAL, Origin.IMPLIED)
 _MOMENT_HINTS = {"E": "write `E[X]`", "Cov": "write `Cov(X, Y)`"}
 
@@ -431,8 +432,8 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
         refuse_thousands((_bracketed_list(expr) or expr.group).items)
     if len(arguments) == 1 and function.name != "count":  # `count(A)` is the indicator of one event
         _refuse_namesake_of_a_family(scope, expr)
-    if function.name in ("min", "max") and len(items) == 1 and items == expr.group.items:
-        _refuse_extreme_of_one(scope, expr)
+    if function.name in _OVER_AN_INDEX and len(items) == 1 and items == expr.group.items:
+        _refuse_list_of_one(scope, expr, function, arguments)
     for pair in pairwise(arguments) if function.takes_labels else ():
         refuse_lookalikes(scope, pair, expr, expr)
     if function.name == "order_statistic" and arguments:
@@ -449,6 +450,8 @@ def refuse_unclear_lists(call: ast.Call, has_a_bare_family: Callable[[ast.Expr],
     if (function := function_called(call.name.text)) is None or function.arity is not None:
         return
     _refuse_list_taken_inside(call, has_a_bare_family)
+    if function.name in _OVER_AN_INDEX and not has_a_bare_family(call.group):
+        _refuse_one_member(call, function)
     if function.name in ("or", "count"):
         _refuse_bracketed_events(call)
     if not function.takes_events:
@@ -501,16 +504,42 @@ def _rank(scope: Scope, expr: ast.Call, arguments: list[Term]) -> Term:
     return rank
 
 
-def _refuse_extreme_of_one(scope: Scope, expr: ast.Call) -> None:
-    """As a list of one, `max(X)` would be X itself, and not the greatest value that X can take."""
+def _refuse_list_of_one(scope: Scope, expr: ast.Call, function: Function, arguments: list[Term]) -> None:
+    """As lists of one, `max(X)` and `sum(x P(X = x))` would be what is in their brackets, and run over no values."""
     (item,) = expr.group.items
-    if not isinstance(item, ast.Name) or item.text in scope.bound or is_a_family(scope, item.text):
+    is_listed = isinstance(item, ast.Name) and (item.text in scope.bound or is_a_family(scope, item.text))
+    if (
+        is_listed
+        or len(arguments) != 1
+        or any(families_in(item))
+        or item.span.text != expr.group.span.text[1:-1].strip()
+    ):
         return
-    if exactly(scope, item) in scope.model.variables:
-        end = "least" if function_name(expr) == "min" else "greatest"
-        message = f"this may be the {end} value that `{item.text}` can take, or the {end} of a list of one"
+    if function.name in ("min", "max") and is_random(arguments[0]):
+        end = "least" if function.name == "min" else "greatest"
+        message = f"this may be the {end} value that `{item.span.text}` can take, or the {end} of a list of one"
         hint = f"write that value as a number, or list several, as in `{expr.name.text}(X, Y)`"
         raise NotationError(message, expr.span, hint)
+    for symbol in (each for each in free_symbols(arguments[0]) if each not in scope.bound.values()):
+        raise _over_no_index(expr, function, text_of(symbol).lower())
+
+
+def _refuse_one_member(call: ast.Call, function: Function) -> None:
+    """`sum(X_i)` is meant over every i, and as a list of one it would be `X_i` itself."""
+    nodes = list(ast.walk(call.group))
+    if len(call.group.items) > 1 or "," in call.span.text or any(isinstance(it, ast.IntegerRange) for it in nodes):
+        return
+    subscripts = {it.text.rpartition("_")[2] for it in nodes if isinstance(it, ast.Name) and "_" in it.text}
+    members = (it.group for it in nodes if isinstance(it, ast.Call) and it.group.bracket == "[")
+    subscripts |= ast.names_under(*(it for group in members for it in group.items if isinstance(it, ast.Name)))
+    for index in sorted(subscripts.intersection("ijkt") - ast.bound_by(*nodes)):
+        raise _over_no_index(call, function, index)
+
+
+def _over_no_index(call: ast.Call, function: Function, index: str) -> NotationError:
+    inside = call.group.items[0].span.text
+    hint = f"put the index under the sign, as in `{_OVER_AN_INDEX[function.name]}_{index} ({inside})`"
+    return NotationError(f"this may run over `{index}`, or be a list of one", call.span, hint)
 
 
 def _refuse_family_or_new_name(scope: Scope, expr: ast.Call) -> None:
@@ -639,10 +668,11 @@ def _moment(scope: Scope, expr: ast.Call, kind: str, arity: int) -> Term:
     require_arguments(expr, len(operands), arity, _MOMENT_HINTS.get(kind, ""))
     if not any(map(is_random, operands)):
         _refuse_possible_product(scope, expr)
-        if not expr.group.given:
+    if not expr.group.given and len(operands) == len(expr.group.items):
+        for item in (it for it, operand in zip(expr.group.items, operands, strict=True) if not is_random(operand)):
             from symprob.resolve.conditionals import refuse_given_a_bernoulli
 
-            refuse_given_a_bernoulli(scope, expr, operands[0])
+            refuse_given_a_bernoulli(scope, item)
     for operand in (each for each in operands if not is_random(each)):
         _doubt_new_parameter(scope, operand, expr)
     shifts = (part for each in operands for part in summands(scope.model, each) if not is_random(part))
@@ -707,6 +737,7 @@ def events(scope: Scope, items: ast.Exprs) -> Term:
             raise all_or_any(item.span)
     for first, second in pairwise(items):
         _doubt_shared_bounds(scope, first, second)
+    refuse_label_after_a_difference(scope, items)
     return all_of(spread(scope, items, scope.event))
 
 

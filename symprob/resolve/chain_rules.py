@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from symprob import budget
 from symprob.errors import ModelError, NamingError, NotationError, UnsupportedError
@@ -20,7 +21,7 @@ from symprob.model.dummies import free_dummies, with_dummies
 from symprob.model.functions import fold
 from symprob.model.infinite_distributions import InfiniteDistribution
 from symprob.model.names import member
-from symprob.model.support import EVENT_VALUES, Finite
+from symprob.model.support import Finite
 from symprob.model.terms import (
     TRUE,
     ZERO,
@@ -51,7 +52,7 @@ from symprob.resolve.draw_parents import condition_of, make_nodes, without_event
 from symprob.resolve.drawn_laws import law_of, plain_draw
 from symprob.resolve.draws import add_draw
 from symprob.resolve.law_arguments import argument_term
-from symprob.resolve.lists import known_whole_number, names_in
+from symprob.resolve.lists import holds_a_variable, known_whole_number, names_in
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import RANDOM_SUM_HINT, Place, Scope, index_key
 from symprob.resolve.shorthand import in_full
@@ -92,12 +93,21 @@ def with_a_sure_member(scope: Scope, statement: ast.Statement) -> ast.Statement 
     """
     if (draw := _as_a_draw(statement)) is None:
         return statement
+    if time_in(scope.bound):
+        draw = ast.rebuilt(draw, partial(_with_a_variable_as_itself, scope))
     if (time := time_in(scope.bound)) and scope.model.chains:
         indexed = ast.rebuilt(draw, lambda node: as_indexed(scope, node, {time.name}))
         value = next(each.key for each in ast.walk(indexed.distribution) if isinstance(each, ast.Entry))
         if add_total(scope, indexed.targets[0], value, time):
             return None
     return draw if time_in(scope.bound) or chain_started_by(scope, draw.targets[0]) else statement
+
+
+def _with_a_variable_as_itself(scope: Scope, node: ast.Node) -> ast.Node:
+    """The `A` of `Z[t] = A` in brackets, since in `{A: 1}` it would be a label even if an event has that name."""
+    if isinstance(node, ast.Entry) and holds_a_variable(scope, node.key) and not node.key.span.text.startswith('"'):
+        return replace(node, key=ast.bracketed(node.key))
+    return node
 
 
 def state_of_a_chain(scope: Scope, statement: ast.Draw) -> bool:
@@ -201,8 +211,7 @@ def _add_matrix(scope: Scope, statement: ast.Draw, name: ast.Name, first: int) -
         law = Listed(tuple(zip(zip(states, strict=True), weights, strict=True)), relative=False)
         made = Draw((name.text,), op("=", RandomVar(before.written), state), law, False, (before.written,))
         scope.model.journal.append(chain.rules, Transition(made, (before,), row.span))
-    listed_order = EVENT_VALUES if kind_of(values) is Kind.EVENT else values
-    scope.model.journal.put(scope.model.chains, name.text, replace(chain, listed=listed_order))
+    scope.model.journal.put(scope.model.chains, name.text, replace(chain, listed=values))
 
 
 def _weights(scope: Scope, cells: Sequence[ast.Exprs], call: ast.Call) -> list[list[Term]]:
@@ -316,6 +325,7 @@ def _with_value_names_read(scope: Scope, statement: ast.Draw, time: EveryTime) -
                     text not in scope.bound
                     and not scope.names.spelled(text)
                     and _members_in((before,), time) == [before]
+                    and letter not in names  # a second `= i` is a condition
                 ):
                     given[at] = names[letter] = before
     if not names:

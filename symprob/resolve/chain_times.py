@@ -172,12 +172,14 @@ def _refuse_unnamed_start(scope: Scope, node: ast.Node) -> None:
 
 def _with_states_named(scope: Scope, statement: ast.Draw) -> ast.Expr:
     """The weights of `W[0] ~ [0.2, 0.8]`, where `markov` has listed the states."""
-    vector, names = statement.distribution, _times_named(scope, statement.targets[0])
+    vector, names = statement.distribution, [it for each in statement.targets for it in _times_named(scope, each)]
     if not (names and isinstance(vector, ast.Group) and vector.bracket != "{" and not statement.urn):
         return vector
-    states = scope.model.chains[(place_in_a_chain(scope.model, names[0]) or names)[0]].listed
+    states, *others = (scope.model.chains[(place_in_a_chain(scope.model, it) or it)[0]].listed for it in names)
     if not states or any(isinstance(each, ast.Entry) for each in vector.items):
         return vector
+    if any(each != states for each in others):
+        raise ModelError("these chains do not list the same states", statement.span, "draw each start by itself")
     if len(states) != len(vector.items):
         raise ModelError(f"{len(states)} states need {len(states)} numbers", vector.span, "list one for each")
     worded = (Unparsed(Const(state, '"' if isinstance(state, str) else "")).worded(stacked=False) for state in states)

@@ -106,6 +106,22 @@ def _refuse_run_of_differences(expr: ast.Comparison) -> None:
             raise NotationError("these may all differ, or only each from the next", expr.span, readings=readings)
 
 
+def refuse_label_after_a_difference(scope: Scope, events: ast.Exprs) -> None:
+    """`W != sun, rain` may leave out both values, or say that W is `rain`."""
+    for before, value in pairwise(events):
+        if not (isinstance(before, ast.Comparison) and before.operators in (("!=",), ("not in",))):
+            continue
+        subject, first = before.operands
+        if not isinstance(value, ast.Name) or value.text in scope.bound or scope.names.spelled(value.text):
+            continue
+        variable = variable_named(scope, subject) if isinstance(subject, ast.Name) else None
+        if variable and scope.model.variables[variable].kind is Kind.LABEL and value_of(scope, variable, value):
+            name, both = subject.span.text, before.span.to(value.span)
+            left_out = f"{name} not in {{{first.span.text.strip('{}')}, {value.span.text}}}"
+            readings = [left_out, both.replacing(value.span, f"{name} = {value.span.text}")]
+            raise NotationError(f"`{value.text}` may be left out too, or be the value of `{name}`", both, "", readings)
+
+
 def _between_tuples(scope: Scope, expr: ast.Comparison) -> Term | None:
     """`(X, Y) = (1, 2)` and `(X, Y) in {(1, 2), (2, 1)}`, which compare one member at a time."""
     left, right, link = expr.operands[0], expr.operands[-1], expr.operators[0]

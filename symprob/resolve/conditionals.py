@@ -66,10 +66,16 @@ def _as_a_variable(scope: Scope, item: ast.Expr, may_be_new: bool) -> Term | Non
     return term if is_random(term) and scope.kind(term) is not Kind.EVENT and not free_symbols(term) else None
 
 
-def refuse_given_a_bernoulli(scope: Scope, outer: ast.Call, operand: Term) -> None:
+def refuse_given_a_bernoulli(scope: Scope, inner: ast.Expr) -> None:
     """In `Var(E[X | Y])`, a Y that is drawn as 0 or 1 is meant as a variable, though it is an event too."""
-    inner, model = ast.lone(outer.group.items[0]), scope.model
-    if not (isinstance(inner, ast.Call) and isinstance(operand, Moment | Prob)):
+    if isinstance(inner, ast.Group | ast.Sum | ast.Product | ast.Power | ast.Prefix):
+        for part in (each for each in ast.parts_under(inner) if isinstance(each, ast.Expr)):
+            refuse_given_a_bernoulli(scope, part)
+    if not (isinstance(inner, ast.Call) and inner.group.given):
+        return
+    with scope.at(Place.INSIDE, is_averaging=True):
+        model, operand = scope.model, scope.number(inner)
+    if not isinstance(operand, Moment | Prob):
         return
     for item, given in zip(inner.group.given, conjuncts(operand.given), strict=False):
         if isinstance(item, ast.Each) and isinstance(given, Indexed) and isinstance(given.body, RandomVar):

@@ -70,6 +70,10 @@ def is_continuous(model: FactBase, term: Term) -> bool:
         part = pending.pop()
         if isinstance(part, Op) and part.operator not in _ALWAYS_WHOLE:
             pending += children(part)
+        elif isinstance(part, Indexed) and part.operator not in _ALWAYS_WHOLE:
+            pending.append(part.body)
+        elif isinstance(part, Member) and part.family in model.chains:
+            pending.append(RandomVar(part.family))
         elif isinstance(part, RandomVar) and part.name not in seen:
             seen.add(part.name)
             if isinstance((variable := model.variables[part.name]).support, Reals):
@@ -87,6 +91,8 @@ def refuse_two_continuous_sides(model: FactBase, condition: Term, given: ast.Exp
     """`X - Y = 0` and `X/Y = 1` are one event and two conditions, so `X = Y` may stand for either."""
     for part in walk(condition) if model.infinite else ():
         if is_op(part, "=") and all(is_continuous(model, side) for side in part.operands):
+            if any(isinstance(side, Indexed) and side.operator in ("min", "max") for side in part.operands):
+                continue  # that a member is the greatest has a chance
             written = [node for item in given for node in ast.walk(item) if isinstance(node, ast.Comparison)]
             equations = [node for node in written if "=" in node.operators]
             left, right = (

@@ -186,6 +186,10 @@ def _named(
 
 def _uniform_members(items: ast.Exprs) -> ast.Exprs:
     if len(items) == 1:
+        match items[0]:
+            case ast.Group("[", (ast.Number() | ast.Name() as last,), ()):
+                readings = [f"1..{last.span.text}", f"{{{last.span.text}}}"]
+                raise NotationError("this may be a range from 1, or one value", items[0].span, readings=readings)
         return set_items(items[0])
     if len(items) > 2 or isinstance(items[0], ast.IntegerRange):
         refuse_thousands(items)

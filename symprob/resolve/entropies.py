@@ -7,8 +7,8 @@ from symprob.model.variables import Kind
 from symprob.resolve import calls
 from symprob.resolve.families import with_members
 from symprob.resolve.joining_signs import refuse_slash_for_a_bar
-from symprob.resolve.lists import plain_name, spread
-from symprob.resolve.lookup import is_each_value
+from symprob.resolve.lists import holds_a_variable, plain_name, spread
+from symprob.resolve.lookup import is_each_value, run_together
 from symprob.resolve.scope import Place, Scope
 from symprob.resolve.statements import member_term
 from symprob.syntax import ast
@@ -56,6 +56,18 @@ def _refuse_other_readings(scope: Scope, call: ast.Call) -> None:
             raise NotationError(f"`{item.span.text}` may be a variable, or each of its values", item.span, hint)
 
 
+def _refuse_names_side_by_side(scope: Scope, item: ast.Expr) -> None:
+    """Books write `H(XY)` for the entropy of the pair."""
+    parts = run_together(scope, item) if isinstance(item, ast.Name) else None
+    if isinstance(item, ast.Product) and ast.BESIDE.issuperset(item.operators):
+        parts = list(item.operands)
+    names = [plain_name(scope, part) for part in parts or ()]
+    if names and all(name and holds_a_variable(scope, name) for name in names):
+        shown = [name.text for name in names if name]
+        readings = [", ".join(shown), " * ".join(shown)]
+        raise NotationError("this may be a list of variables, or their product", item.span, readings=readings)
+
+
 def _items_of(side: ast.Expr) -> ast.Exprs:
     """The `Y` and `Z` of `I(X; Y, Z)`, which the parser groups. What has brackets of its own is one item."""
     return side.items if isinstance(side, ast.Group) and side.span.text[:1] not in "([" else (side,)
@@ -73,6 +85,7 @@ def _members(scope: Scope, items: ast.Exprs, are_given: bool = False) -> Terms:
             hint = "draw a variable, as in `X ~ {a: 0.3, b: 0.7}`, and ask for `entropy(X)`"
             raise NamingError("an entropy is that of something random, and this is a number", item.span, hint)
         term = member_term(scope, item)
+        _refuse_names_side_by_side(scope, item)
         if are_given and scope.kind(term) is Kind.EVENT:
             name = plain_name(scope, item)
             shown = name.text if name else item.span.text

@@ -14,7 +14,14 @@ from symprob.model.variables import Kind, Origin
 from symprob.resolve import calls
 from symprob.resolve.calculus_terms import approximation, calculus
 from symprob.resolve.choose import with_counts_joined
-from symprob.resolve.comparisons import branch, comparison, labelled, observation, require_one_message
+from symprob.resolve.comparisons import (
+    branch,
+    comparison,
+    labelled,
+    observation,
+    refuse_label_after_a_difference,
+    require_one_message,
+)
 from symprob.resolve.faces import refuse_rank_or_label
 from symprob.resolve.families import with_families_in_sets
 from symprob.resolve.joining_signs import (
@@ -106,6 +113,7 @@ class Resolver(Scope):
             case ast.Sum():
                 return _sum(self, expr, want)
             case ast.Conjunction(operands):
+                refuse_label_after_a_difference(self, operands)
                 refuse_wedge_for_least(self, expr)
                 return all_of(map(self.event, operands))
             case ast.Disjunction():
@@ -316,11 +324,12 @@ def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
                 readings = [f"0 + {expr.span.text}", " and not ".join(shown)]
                 raise NotationError("this may be arithmetic, or logic", expr.span, readings=readings)
             return _but_not(scope, expr, terms)
-    if scope.place is not Place.OUTSIDE and ast.has_bare_mod(last := expr.operands[-1]):
+    for last in filter(ast.has_bare_mod, () if scope.place is Place.OUTSIDE else expr.operands[1:]):
         assert isinstance(last, ast.Product)
         at = last.operators.index("mod")
         head, modulus = expr.span.to(last.operands[at].span).text, last.operands[at + 1].span.to(last.span).text
-        readings = [f"({head}) mod {modulus}", expr.span.replacing(last.span, f"({last.span.text})")]
+        rest_of_sum = expr.span.text[last.span.end - expr.span.start :]
+        readings = [f"({head}) mod {modulus}{rest_of_sum}", expr.span.replacing(last.span, f"({last.span.text})")]
         raise NotationError("it is not clear how much this `mod` takes", expr.span, readings=readings)
     first, *rest = map(scope.number, expr.operands)
     signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
@@ -360,6 +369,7 @@ def _disjunction(scope: Scope, expr: ast.Disjunction) -> Term:
         raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
     for before, operand in pairwise(expr.operands):
         _refuse_value_after_or(scope, before, operand)
+    refuse_label_after_a_difference(scope, expr.operands)
     for operand in expr.operands:
         for part in ast.joined_by_and(operand):
             if isinstance(part, ast.Sum) and "+" not in part.operators:

@@ -376,6 +376,7 @@ class _Notation:
 
     def _aggregate(self, node: ast.Aggregate) -> ast.Expr:
         """Indices over members become `Each`; those over values, and those that set a size, stay as they are."""
+        node = _with_shared_bounds(node)
         is_over_members = bool(ast.bound_by(node) & set(loose_names(node.body))) and not any(
             any(mentions(index)) for index in node.indices
         )
@@ -408,9 +409,10 @@ class _Notation:
     def _aggregate_inside(self, node: ast.Aggregate, rest: Sequence[ast.Expr]) -> ast.Expr:
         if node.operator.startswith("arg"):
             raise UnsupportedError("an `argmax` over members takes one index", node.span, SET_THE_SIZE)
-        self._outer.append(outer := next(iter(ast.bound_by(replace(node, indices=node.indices[:1])))))
+        outer = self._outer
+        self._outer = [*outer, *sorted(ast.bound_by(replace(node, indices=node.indices[:1])))]
         inner = self._aggregate(replace(node, indices=tuple(rest)))
-        self._outer.remove(outer)
+        self._outer = outer
         return inner
 
     def _ranges(
@@ -425,8 +427,9 @@ class _Notation:
             if variable and self._scope.model.variables[variable].kind is Kind.NUMBER:
                 raise values_or_members(index, variable)
             extent = self._extent_under(node, index.text, body, index.span)
-            following = (ends for it in node.indices[1:] for _, ends in _ranges_in(replace(node, indices=(it,))))
-            if (ends := next(following, None)) and tuple(map(self._end, ends)) != extent:
+            bounds = (it for it in node.indices[1:] if self._may_also_bound(node, it, index.text))
+            following = (stretches for it in bounds for _, stretches in self._ranges(node, it, node.body))
+            if next(following, [extent]) != [extent]:
                 hint = "give each index its own range, as in `sum_{i=2}^{n} sum_{j=2}^{n}`"
                 raise NotationError("this range may go with both indices, or only with the last", node.span, hint)
             yield index.text, [extent]
@@ -442,6 +445,8 @@ class _Notation:
         known = {"", *self._outer, *self._free, *self._scope.names.quantities}
         unclear = [it for it in own if it in self._outer] + [it for it in names[1:-1] if it not in {*own, *known}]
         also_free = (ast.bound_by(node) & self._free & {*loose_names(body)}) - {*own, *self._outer}
+        computed = {it for part in parts for it in part.names} - {*names, *known, *_SIZE_NAMES}  # as in `2i <= n`
+        unclear += sorted(computed & {*loose_names(body)} if own else ast.names_under(index))
         for name in (*unclear, *sorted(also_free & {*names})):
             hint = "give each index one range, as in `sum_{i=1}^{n} sum_{j=i+1}^{n}`"
             raise NamingError(f"it is not clear what `{name}` ranges over", index.span, hint)
@@ -466,6 +471,13 @@ class _Notation:
                 names[at],
                 [(parts[at - 1] + gaps[at - 1] if at else low, parts[above] - gaps[above - 1] if above else high)],
             )
+
+    def _may_also_bound(self, node: ast.Aggregate, bounds: ast.Expr, index: str) -> bool:
+        """Whether it is like the `j > 1` of `sum_{i, j > 1}`, which may be meant of i too."""
+        alone = replace(node, indices=(bounds,))
+        is_an_order = isinstance(bounds, ast.Comparison) and not {"=", "in"} & {*bounds.operators}
+        picks_members = not ast.bound_by(alone).isdisjoint(loose_names(node.body))
+        return any(_ranges_in(alone)) or (is_an_order and picks_members and index not in ast.names_under(bounds))
 
     def _has_several_sizes(self) -> bool:
         families = filter(None, (self._known.get(self.family(letter) or "") for letter in self._written))
@@ -537,6 +549,18 @@ class _Notation:
         rest = [ast.Edges(its, arrows, span=node.span) for its, arrows in outside if arrows]
         once = ast.IntegerRange(ast.whole(1), ast.whole(1))
         return OpenLoop(ast.Name(self._fresh(run)), once, (loop, *rest), span=node.span) if rest else loop
+
+
+def _with_shared_bounds(node: ast.Aggregate) -> ast.Aggregate:
+    """`sum_{1 <= i, j <= n}` with both bounds on each index."""
+    match node.indices:
+        case (
+            ast.Comparison((ast.Number() as low, ast.Name() as first), ("<" | "<=" as above,)) as lower,
+            ast.Comparison((ast.Name() as second, high), ("<" | "<=" as below,)),
+        ) if first != second and first.text not in ast.names_under(high):
+            both = (replace(lower, operands=(low, it, high), operators=(above, below)) for it in (first, second))
+            return replace(node, indices=tuple(both))
+    return node
 
 
 def _is_one_member(layers: Sequence[ast.Exprs], at: int) -> bool:
