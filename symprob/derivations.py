@@ -8,7 +8,7 @@ from symprob import budget
 from symprob.budget import Share, Undecided
 from symprob.model.claims import RoundedResult
 from symprob.model.facts import FactBase
-from symprob.model.terms import TRUE, Term
+from symprob.model.terms import TRUE, Const, Term
 from symprob.model.unparse import Unparsed
 from symprob.render.notes import smoothing_used
 from symprob.resolve import statements
@@ -37,7 +37,7 @@ def verdict_on(
 
         generic = generic_chain(workspace, scope, statement)
     if generic is None and (turns := workspace.for_each_member(statement, bound)):
-        return _verdict_on_each(workspace, turns, bound, hints)
+        return _verdict_on_each(workspace, turns, hints)
     lines, within = generic or (own := chain(scope, statement), chain_range(scope, statement, own))
     spans, families = [line.span for line in written.operands], workspace.model.families
     if families and families.bear_on(workspace.model, *lines):
@@ -82,15 +82,15 @@ def _with_new_names(model: FactBase, found: Derivation, lines: Sequence[Term]) -
 
 
 def _verdict_on_each(
-    workspace: Workspace, turns: Sequence[tuple[dict[str, int], ast.Check]], bound: Bound, hints: bool
+    workspace: Workspace, turns: Sequence[tuple[dict[str, Const], ast.Check]], hints: bool
 ) -> tuple[Answer, list[RoundedResult]]:
     """The worst of the verdicts at each value of the free indices, and the first of those."""
     ranked, found = (*WORST_FIRST, "correct"), []
     for values, statement in turns:
         with workspace.for_now():
-            verdict, accepted = verdict_on(workspace, statement, bound, hints)
+            verdict, accepted = verdict_on(workspace, statement, values, hints)
         assert isinstance(verdict, Derivation)
-        where = ", ".join(f"{name} = {value}" for name, value in values.items())
+        where = ", ".join(f"{name} = {at.value}" for name, at in values.items())
         note = f"this was checked for each member, and is shown for {where}"
         found.append(replace(verdict, notes=(*verdict.notes, note)) if values else verdict)
     return min(found, key=lambda each: ranked.index(each.verdict)), accepted if len(turns) == 1 else []

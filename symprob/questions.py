@@ -98,7 +98,7 @@ def query_of(workspace: Workspace, scope: Scope, claim: ast.Statement, bound: Bo
 
         query = generic_query(workspace, scope, claim)
     if query is None and (turns := workspace.for_each_member(claim, bound)):
-        query = statements.query_of_all(scope, [each for _, each in turns])
+        query = statements.query_of_all(scope, turns)
     return query or statements.query(scope, claim)
 
 

@@ -517,7 +517,9 @@ class Workspace:
             return False
         return not is_about_a_chain(self.model, statement, bound)
 
-    def for_each_member(self, statement: _S, bound: Bound, is_a_fact: bool = False) -> list[tuple[dict[str, int], _S]]:
+    def for_each_member(
+        self, statement: _S, bound: Bound, is_a_fact: bool = False
+    ) -> list[tuple[dict[str, Const], _S]]:
         """The statement at each value of its free indices, if it uses the notation of any size on a known family."""
         if bound or not isinstance(statement, (ast.Relation, ast.Check, ast.Independence)):
             return []
@@ -543,7 +545,7 @@ class Workspace:
             if is_generic:
                 return scope.notes + self._unroll_if_known()
         if turns := self.for_each_member(statement, bound, is_a_fact=True):
-            return [note for _, each in turns for note in self.state(each, bound)]
+            return [note for indices, each in turns for note in self.state(each, indices)]
         with self.rewiring(statement.span):
             with self.stating(statement.span):
                 self._add(scope, statement)

@@ -72,7 +72,7 @@ _EQUALITIES = ("=", "!=")
 def comparison(scope: Scope, expr: ast.Comparison) -> Term:
     """The event or claim that every link of the chain holds."""
     if scope.place is not Place.OUTSIDE:
-        if halves := split_at_dot(expr):
+        if halves := split_at_dot(scope, expr):
             return all_of(map(scope.event, halves))
         refuse_joining_signs(scope, expr)
         _refuse_run_of_differences(expr)

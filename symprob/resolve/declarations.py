@@ -21,6 +21,7 @@ from symprob.resolve.conditionals import with_open_moments
 from symprob.resolve.lists import names_in, plain_name
 from symprob.resolve.lookup import exactly, is_known
 from symprob.resolve.real_variables import Bounds, state_bounds, without_bounds
+from symprob.resolve.restated_values import refuse_comparison_of_numbers, refuse_restated_definition
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Place, Scope, Want, index_key
 from symprob.resolve.shorthand import in_full
@@ -161,6 +162,8 @@ def definition_of(scope: Scope, statement: ast.Let) -> Term:
             message = f"`{written}` stands for each value of `{variable}`, and a `let` defines one thing"
             raise NamingError(message, statement.definition.span, f"write `{variable}` for the variable")
         raise NotationError(f"`{variable}` needs a value here", statement.definition.span, f"write `{variable} = …`")
+    if isinstance(statement.definition, ast.Comparison) and "=" in statement.definition.operators:
+        refuse_comparison_of_numbers(scope, statement.definition, term)
     return term
 
 
@@ -181,6 +184,7 @@ def let(scope: Scope, statement: ast.Let) -> None:
         if scope.kind(term) is not Kind.LABEL:
             scope.rely_on_numbers(term, statement.definition)
         definition = with_open_moments(scope, term, statement.definition)
+        refuse_restated_definition(scope, statement.definition, definition)
         kind = scope.kind(definition)
         scope.model.put_variable(Variable(text, kind, Derived(), Origin.LET, names[0].span, definition))
 

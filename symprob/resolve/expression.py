@@ -167,7 +167,7 @@ class Resolver(Scope):
                 return second
             case ast.Prefix("not", operand) | ast.Suffix("'", operand):
                 if isinstance(expr, ast.Prefix):
-                    refuse_not_over_two(expr)
+                    refuse_not_over_two(self, expr)
                 if want is Want.NUMBER:
                     refuse_sample_mean(self, expr, operand)
                 return op("not", calls.plain_event(self, operand))

@@ -23,7 +23,7 @@ from symprob.resolve import calls
 from symprob.resolve.index_uses import values_or_members
 from symprob.resolve.lists import THROUGH_A_LENGTH, at_least_zero, is_from_the_start, listed_parts, over_a_length
 from symprob.resolve.lookup import variable_named
-from symprob.resolve.new_names import fresh_indices, letters
+from symprob.resolve.new_names import fresh_indices, letters, one_name_or
 from symprob.resolve.numbered_values import with_plain_values
 from symprob.resolve.open_dots import OpenDots, with_neighbours_joined
 from symprob.resolve.picks import (
@@ -150,7 +150,7 @@ class _Notation:
 
     def is_about_members(self, text: str) -> bool:
         member = _subscripted(ast.Name(text)) or self._run_together(ast.Name(text))
-        return bool(self.family(text) or (member and self.family(member[0])))
+        return bool(self.family(text) or (member and self.family(member[0]))) or self._is_glued(text.partition("_")[0])
 
     def _named(self, name: ast.Name) -> Affine | None:
         """What a name is in an index: its number if that is known, and None if it can be no index."""
@@ -179,7 +179,7 @@ class _Notation:
 
         def starts_one(part: ast.Node) -> bool:
             letter = (_subscripted(part) or ("",))[0]
-            if letter in ("max", "min"):
+            if letter in ("max", "min") or self._is_glued(letter):
                 return False
             is_a_function = letter in ("E", "Var", "SD") or (is_probability(letter) and letter != "p")
             if not letter or (isinstance(part, ast.Name) and self._scope.names.spelled(part.text)):
@@ -218,7 +218,7 @@ class _Notation:
                 raise NotationError("this may be an order statistic, or a member", node.span, readings=readings)
             group = replace(node.group, bracket="(", items=(*node.group.items, node.name))
             node = ast.Call(ast.Name("order_statistic", span=node.span), group, span=node.span)
-        node = self._as_a_function(node)
+        node = self._as_a_function(self._without_glued_factor(node))
         if member := self._member(node):
             return member
         binds = list(ast.bound_by(node) if isinstance(node, ast.Aggregate | ast.Loop | ast.ForAll) else ())
@@ -233,6 +233,25 @@ class _Notation:
         indices = {*self._outer, *self._free} - set(_SIZE_NAMES)
         self._listed.update(it for it in ends if it[1].names and not it[0].names and indices.isdisjoint(it[1].names))
         return found
+
+    def _without_glued_factor(self, node: Any) -> Any:
+        """`iX_i` and `aX[i]^2` as products, where X is a family and `iX` is none."""
+        base = node.base if isinstance(node, ast.Power) else node
+        name: Any = base.name if isinstance(base, ast.Call) else base
+        if not (member := _subscripted(base)) or not self._is_glued(member[0]) or self._scope.names.spelled(name.text):
+            return node
+        source, start, end = name.span
+        factor = ast.Name(name.text[0], span=Span(source, start, start + 1))
+        family = ast.Name(name.text[1:], span=Span(source, start + 1, end))
+        rest = replace(base, name=family) if isinstance(base, ast.Call) else family
+        if source.text[:start].rstrip().endswith(("/", "^")):
+            raise one_name_or(f"({factor.text} {base.span.text[1:]})", name)
+        return ast.Product((factor, rest if base is node else replace(node, base=rest)), ("*",), span=node.span)
+
+    def _is_glued(self, letter: str) -> bool:
+        if len(letter) != 2 or letter in self._known or letter[1] not in self._known or not letter[1].isupper():
+            return False
+        return letter[0].islower() or letter[0] in self._scope.model.variables
 
     def _as_a_function(self, node: Any) -> Any:
         """`\\bar{X}` and `\\bar{X}_n` as `mean(X)`, and `max_i X_i` with its index under it as a sum has."""

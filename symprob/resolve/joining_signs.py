@@ -27,12 +27,12 @@ _MEANINGS = {
 }
 
 
-def split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
+def split_at_dot(scope: Scope, expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
     """The two events of `X = 1 · Y = 2`; None for one event, such as `2 < X · Y < 5`."""
     for at, middle in enumerate(expr.operands[1:-1], 1):
         if not isinstance(middle, ast.Product) or isinstance(expr.operands[at - 1], ast.Number):
             continue
-        if middle.operators == ("·",) and not _is_ordered(expr, at):
+        if middle.operators == ("·",) and not _is_ordered(expr, at) and not _may_multiply(scope, expr, middle):
             first = replace(expr, operands=(*expr.operands[:at], middle.operands[0]), operators=expr.operators[:at])
             rest = middle.operands[1], *expr.operands[at + 1 :]
             return first, replace(expr, operands=rest, operators=expr.operators[at:])
@@ -44,9 +44,17 @@ def split_at_dot(expr: ast.Comparison) -> tuple[ast.Expr, ast.Expr] | None:
     return None
 
 
-def refuse_not_over_two(negation: ast.Prefix) -> None:
+def _may_multiply(scope: Scope, chain: ast.Comparison, middle: ast.Product) -> bool:
+    """Whether its dot is as likely times, as in `Z = X · Y = 2`, `2·X = 3·Y = 6` and `X = 2·Y = 4`."""
+    left, right = middle.operands
+    is_tighter = _gap(left, right).text == "·" and chain.span.source.text[middle.span.start - 1].isspace()
+    is_times_before = any(sign == "·" for sign, _ in _flat(chain.operands[0]))
+    return holds_a_variable(scope, left) or isinstance(right, ast.Number) or is_tighter or is_times_before
+
+
+def refuse_not_over_two(scope: Scope, negation: ast.Prefix) -> None:
     """In `not X = 1 · Y = 2`, the parser has put `not` over both events."""
-    if isinstance(negation.operand, ast.Comparison) and split_at_dot(negation.operand):
+    if isinstance(negation.operand, ast.Comparison) and split_at_dot(scope, negation.operand):
         raise NotationError("`not` may be about the first of these events, or both", negation.span, "add brackets")
 
 

@@ -25,8 +25,11 @@ from symprob.syntax import ast
 _S = TypeVar("_S", bound=ast.Statement)
 
 
-def for_each_member(scope: Scope, statement: _S, is_a_fact: bool) -> list[tuple[dict[str, int], _S]]:
-    """The statement in plain notation, for each value of its free indices. Empty if it is plain already."""
+def for_each_member(scope: Scope, statement: _S, is_a_fact: bool) -> list[tuple[dict[str, Const], _S]]:
+    """The statement in plain notation, for each value of its free indices. Empty if it is plain already.
+
+    Each is to be read with those values bound, since `i(i + 1)` and `ip` still hold the index.
+    """
     if any(mentions(statement)):
         return []
     families = dict(_families_in(scope, statement))
@@ -69,7 +72,7 @@ def for_each_member(scope: Scope, statement: _S, is_a_fact: bool) -> list[tuple[
             part.index in _indices(families[part.letter.upper() if part.letter not in families else part.letter])
             for part in picks
         ):
-            turns.append((values, plain))
+            turns.append(({name: Const(value) for name, value in values.items()}, plain))
     if not turns:
         raise NamingError(
             f"there is no `{free[0]}` at which all these members exist", found.span, "check the subscripts"

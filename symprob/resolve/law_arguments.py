@@ -10,6 +10,7 @@ from symprob.phrases import with_and
 from symprob.resolve import conventions
 from symprob.resolve.calls import require_arguments
 from symprob.resolve.new_names import is_a_symbol, letters, one_name_or
+from symprob.resolve.restated_values import refuse_comparison_of_numbers
 from symprob.resolve.scope import Scope
 from symprob.syntax import ast
 from symprob.syntax.latex_text import GREEK
@@ -19,7 +20,8 @@ def argument_term(scope: Scope, expr: ast.Expr, may_stay_unknown: bool, may_be_a
     """The term for an argument or a weight, with numbers for the quantities that the facts above fix."""
     if (named := as_named(expr)) and not _is_random_or_bound(scope, named[0].text):
         raise NotationError("a weight has no name", expr.span, readings=[named[1].span.text])
-    if isinstance(term := scope.filled_in(scope.number(expr), expr, may_stay_unknown), Const):
+    refuse_comparison_of_numbers(scope, expr, term := scope.number(expr))
+    if isinstance(term := scope.filled_in(term, expr, may_stay_unknown), Const):
         return term
     for symbol in (each for each in free_symbols(term) if each.copy):
         hint = "for a draw at each value, start the line with a loop"

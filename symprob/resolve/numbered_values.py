@@ -124,10 +124,11 @@ def _is_over_all(scope: Scope, index: ast.Expr, upper: ast.Expr | None, nodes: l
             pass
         case ast.Comparison((first, _, ast.Name() as last), ("<=", "<=")), None:
             pass
-        case ast.Comparison(
-            (_, ast.IntegerRange(first, ast.Name() as last) | ast.Group("{", (first, *_, ast.Name() as last)))
-        ), None:
+        case ast.Comparison((_, ast.IntegerRange(first, ast.Name() as last))), None:
             pass
+        case ast.Comparison((_, ast.Group("{", (first, *between, ast.Dots(), ast.Name() as last)))), None:
+            if any(each != ast.whole(at) for at, each in enumerate(between, 2)):
+                return False
         case _:
             return False
     under_a_sum = {
@@ -141,4 +142,5 @@ def _is_over_all(scope: Scope, index: ast.Expr, upper: ast.Expr | None, nodes: l
     is_elsewhere = any(
         isinstance(it, ast.Name) and last.text in it.text.split("_") and id(it) not in under_a_sum for it in nodes
     )
-    return first == ast.Number("1") and not (is_elsewhere or scope.names.spelled(last.text) or last.text in ("oo", "∞"))
+    is_taken = scope.names.spelled(last.text) or last.text in (*scope.bound, *ast.bound_by(*nodes), "oo", "∞")
+    return first == ast.Number("1") and not (is_elsewhere or is_taken)

@@ -13,6 +13,7 @@ from symprob.model.terms import DummyVariable, Indexed, Term, op
 from symprob.model.unrolling import as_index
 from symprob.records import fields_only
 from symprob.resolve.calls import plain_event
+from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.source import NOWHERE, Span
 from symprob.syntax import ast
@@ -132,8 +133,21 @@ def written_out(node: _N) -> _N:
     if isinstance(node, ast.Name | ast.Number):
         return node
     if isinstance(node, ast.Each) and (bodies := bodies_of(node)) is not None:
-        return cast(_N, _joined(node.operator, tuple(map(written_out, bodies)), node.span))
+        parts = (_with_its_index(node, at, written_out(body)) for at, body in enumerate(bodies))
+        return cast(_N, _joined(node.operator, tuple(parts), node.span))
     return cast(_N, ast.with_parts(ast.with_lists(node, lambda _, parts: tuple(items(parts))), written_out))
+
+
+def _with_its_index(whole: ast.Each, place: int, body: ast.Expr) -> ast.Expr:
+    """A term that still holds the index, as `i(i + 1)` and `ip` do, as a sum or a union over that one value."""
+    index, span = whole.index, whole.span
+    if not any(index.text in (letters(name) or [name]) for name in ast.names_under(body)):
+        return body
+    at = expr_of(ends_of(whole)[0] + place, span)
+    operator = "⋃" if whole.operator in ("and", "or") else "sum"
+    return ast.bracketed(
+        ast.Aggregate(operator, (ast.Comparison((index, at), ("=",), span=span),), at, body, span=span)
+    )
 
 
 def _joined(operator: str, parts: ast.Exprs, span: Span) -> ast.Expr:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from symprob.errors import NotationError
 from symprob.model.names import canonical
+from symprob.resolve import calls
 from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Scope
 from symprob.source import Span
@@ -32,7 +33,9 @@ def factors_apart(
         own = replace(body, operands=body.operands[:at], operators=body.operators[: at - 1])
         first = read(replace(series, body=own if at > 1 else body.operands[0]))
         return ast.bracketed(replace(body, operands=(first, *body.operands[at:]), operators=body.operators[at - 1 :]))
-    if not any(map(_is_more_than_arithmetic, ast.walk(body))):
+    called = (node for each in body.operands[at:] for node in ast.walk(each) if isinstance(node, ast.Call))
+    ends_in_a_moment = any(calls.function_name(each) in calls.MOMENTS for each in called)
+    if not (ends_in_a_moment or any(map(_is_more_than_arithmetic, ast.walk(body)))):
         return None
     before = Span(series.span.source, series.span.start, body.operands[at - 1].span.end)
     readings = [series.span.replacing(part, f"({part.text})") for part in (before, body.span)]

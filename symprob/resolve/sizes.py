@@ -7,6 +7,7 @@ from symprob.model.claims import Fact, Relation
 from symprob.model.distributions import NamedDistribution, Uniform, WholeNumber
 from symprob.model.facts import FactBase
 from symprob.model.functions import fold
+from symprob.model.index_forms import affine
 from symprob.model.infinite_distributions import NegativeBinomial
 from symprob.model.names import family_of
 from symprob.model.terms import (
@@ -72,11 +73,17 @@ def bring_in_sizes(scope: Scope, end: ast.Expr) -> None:
 
 
 def hold_sizes_whole(scope: Scope, law: NamedDistribution, span: Span) -> None:
-    """The n of `binomial(n, p)` is a whole number from 1. The ends of `uniform(a..b)` are any whole numbers."""
+    """The n of `binomial(n, p)` is a whole number from 1.
+
+    The ends of `uniform(a..b)` are any whole numbers, and so is the θ of `uniform(θ - 1..θ + 1)`, which only shifts it.
+    """
     arguments = zip(law.arguments, law.parameters.values(), strict=True)
     sizes = [term for term, kind in arguments if isinstance(kind, WholeNumber)]
     if isinstance(law, NegativeBinomial) and law.reading == "trials":
         sizes = [law.successes]
+    if isinstance(law, Uniform) and (first := affine(law.first)) and (last := affine(law.last)):
+        for name in (each for each in parameters_in(law.first) if each not in (last - first).names):
+            _hold_whole(scope, Param(name), span, None)
     for term in (each for each in sizes if not isinstance(each, Const)):
         are_ends = isinstance(law, Uniform) and not set(parameters_in(law.first)) <= set(parameters_in(law.last))
         _hold_whole(scope, term, span, None if are_ends else ONE)

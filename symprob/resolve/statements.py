@@ -1,7 +1,7 @@
 """Claims, questions and the lines of a `check`, from their trees."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -75,12 +75,15 @@ def query(scope: Scope, statement: ast.Statement) -> Query:
     return found
 
 
-def query_of_all(scope: Scope, turns: Sequence[ast.Statement]) -> Query:
+def query_of_all(scope: Scope, turns: Sequence[tuple[Mapping[str, Binding], ast.Statement]]) -> Query:
     """What one question asks, or that all these equations and inequalities hold."""
-    found = [query(scope, each) for each in turns]
+    found = []
+    for indices, statement in turns:
+        with scope.binding(indices):
+            found.append(query(scope, statement))
     formulas = [each.formula for each in found if isinstance(each, Relation)]
     if found[1:] and len(formulas) < len(found):
-        raise NamingError("this asks one thing for each member", turns[0].span, "start the line with `for i in 1..3:`")
+        raise NamingError("this asks one thing for each member", statement.span, "start the line with `for i in 1..3:`")
     return Relation(all_of(formulas)) if found[1:] else found[0]
 
 

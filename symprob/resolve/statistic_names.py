@@ -12,6 +12,7 @@ from symprob.model.variables import Kind
 from symprob.resolve.families import members_of
 from symprob.resolve.lists import is_a_family
 from symprob.resolve.lookup import is_known
+from symprob.resolve.new_names import letters
 from symprob.resolve.sample_notation import A_BAR
 from symprob.resolve.scope import Scope
 from symprob.source import Span
@@ -33,6 +34,9 @@ class StatisticNames(NamedTuple):
             case ast.Prefix("not", operand) | ast.Suffix("'", operand) if A_BAR.search(node.span.text):
                 if isinstance(name := ast.lone(operand), ast.Name) and self._is_a_sample(name):
                     return _call("mean", name.text, node)
+            case ast.Name(text, False) if pair := self._pair(node):
+                readings = [f"Cov({', '.join(pair)})", f"SD({' '.join(pair)})"]
+                raise NamingError(f"`{text}` may be a covariance, or the SD of a product", node.span, readings=readings)
             case ast.Name(text, False) if found := _MOMENT.fullmatch(text):
                 if self._is_a_moment(node, canonical(found["variable"])):
                     moment = _call("E" if found["mean"] else "SD", found["variable"], node)
@@ -41,6 +45,15 @@ class StatisticNames(NamedTuple):
                         raise NamingError(message, node.span, readings=[to_text(moment), rival])
                     return moment
         return node
+
+    def _pair(self, name: ast.Name) -> list[str]:
+        """The two variables of `σ_XY`; otherwise empty."""
+        found = _MOMENT.fullmatch(name.text)
+        if not found or found["mean"] or self.scope.names.spelled(found["variable"]):
+            return []
+        pair = letters(found["variable"])
+        names = [each for each in pair if self._is_a_moment(name, canonical(each))]
+        return pair if len(pair) == 2 and (names == pair or self._is_a_moment(name, found["variable"])) else []
 
     def _rival(self, letter: str, variable: str, span: Span) -> str | None:
         """What else `μ_K` may be: the model's `mu_K`, or the one of `μ_1`, `μ_2`, … that K picks."""

@@ -109,8 +109,17 @@ def refuse_hidden_index(scope: Scope, name: ast.Name, implied: bool) -> None:
         _refuse_varying(scope, name, subscript, implied)
         _refuse_indices_run_together(scope, name, family, subscript, implied)
     if implied:
+        _refuse_glued_member(scope, name)
         family, _, subscript = name.text.rpartition("_") if subscripts else (name.text[:-1], "", name.text[-1:])
         _refuse_unnamed_member(scope, name, family, subscript)
+
+
+def _refuse_glued_member(scope: Scope, name: ast.Name) -> None:
+    """Beside a family Y, neither `X_iY_i` nor `aY_i` is likely to be one name."""
+    found = re.fullmatch(r"([^\W\d_](?:_[ijkn]|_?\d+)?)(([A-Z])(?:_[ijkn]|\d+))", name.text)
+    if found and "_" in name.text and (has_members(scope, found[3]) or found[3] in scope.model.families.by_name):
+        message = f"`{name.text}` may be one name, or a product"
+        raise NamingError(message, name.span, _as_one_name(name), [f"{found[1]} {found[2]}"])
 
 
 def _as_one_name(name: ast.Name) -> str:

@@ -13,6 +13,7 @@ from symprob.model.variables import Kind, Numeral, label
 from symprob.resolve.lists import families_in, is_a_random_family, numbers_in, plain_name, spread
 from symprob.resolve.lookup import TRUTH, exactly
 from symprob.resolve.new_names import is_a_symbol
+from symprob.resolve.restated_values import refuse_comparison_of_numbers
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.source import Span
 from symprob.syntax import ast
@@ -59,6 +60,7 @@ def _terms(scope: Scope, item: ast.Expr, among_numbers: bool, items: ast.Exprs) 
         error.hint = f'if this is one value, write `"{item.span.text}"`'
         error.hinted = (Edit(item.span, f'"{item.span.text}"'),)
         raise
+    refuse_comparison_of_numbers(scope, item, term)
     return [term if is_random(term) or free_symbols(term) else _constant(term, item)]
 
 
