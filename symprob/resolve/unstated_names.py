@@ -28,13 +28,13 @@ _MOMENT_LETTERS = {"μ": "E[X]", "mu": "E[X]", "σ": "SD(X)", "sigma": "SD(X)"}
 def refuse_unstated(model: FactBase, lines: Sequence[Term], check: Span) -> None:
     """Refuse the lines up to a wrong step, if a parameter in that step looks like a name for something not stated.
 
-    That is one which the step brings in, or which only the first line has, or the usual letter for a mean or an SD.
+    That is one which only one line has, outside any probability or moment; or the usual letter for a mean or an SD.
     """
     left, right = lines[-2:]
     is_measured = any(map(has_probability, lines))
     for name in parameters_in(left, right) if is_measured or model.facts else ():
         is_lone = sum(name in parameters_in(line) for line in lines) == 1
-        is_an_abbreviation = is_lone and not (name in parameters_in(left) and _is_averaged(name, left))
+        is_an_abbreviation = is_lone and not _is_averaged(name, left, right)
         if _is_new_in(model, name, check) and (is_an_abbreviation or (is_measured and name in _MOMENT_LETTERS)):
             span, declared = model.undeclared[name], f"param {name}"
             hint = f"{_way_to_state(name, left, right)}; if the step is meant for every number, declare `{declared}`"
@@ -42,10 +42,10 @@ def refuse_unstated(model: FactBase, lines: Sequence[Term], check: Span) -> None
             raise NamingError(message, span, hint, hinted=[Edit.above(span, declared)])
 
 
-def _is_averaged(name: str, line: Term) -> bool:
+def _is_averaged(name: str, *lines: Term) -> bool:
     """Whether it is inside a probability or a moment, like the `b` of `E[aX + b]`."""
     return any(
-        isinstance(part, Prob | Moment | ConditionalMoment) and name in parameters_in(part) for part in walk(line)
+        isinstance(part, Prob | Moment | ConditionalMoment) and name in parameters_in(part) for part in walk(*lines)
     )
 
 
