@@ -27,21 +27,21 @@ _LETTER = r"[a-zабвгдежзикαβγδ가나다라마]"
 _COUNTER = rf"(?:{'|'.join(reversed(_ROMAN))}|{_LETTER})"
 _NUMBERED = r"\d{1,3}(?:[.-]\d{1,3}){0,3}(?:[A-Z]\d{1,2})?"
 _SPACED_PART = rf"\s{_LETTER}(?=[.):])|\s(?-i:[A-H](?=\s[A-Z][a-z]))"
-_WITH_PART = rf"{_NUMBERED}(?:\s?\({_COUNTER}\)|[.-]?{_COUNTER}(?![\w(])|{_SPACED_PART})?"
+WITH_PART = rf"{_NUMBERED}(?:\s?\({_COUNTER}\)|[.-]?{_COUNTER}(?![\w(])|{_SPACED_PART})?"
 _END = r"(?![\w%]|[.,]\d|\s*[=/*×<>≈])[.:)]*"
 _NOISE = re.compile(rf"(?:[^\w([{{\\$=<>≈+.¬~!|√-]|[-+](?=\s+\S{{1,4}}[.)]\s)|{POINTS})*")
 _WORDED = {
     "problem": re.compile(
         rf"(?i)(?<![\w\\])(?P<word>{_PROBLEM})(?: statement)?[.:]?\s?(?:#|№|no\.?|number|-)?\s?"
-        rf"\(?(?P<id>{_WITH_PART}|(?<=\s)(?:{'|'.join(SPELT)}|(?-i:[A-H]|[IVX]{{1,4}}))){_END}"
+        rf"\(?(?P<id>{WITH_PART}|(?<=\s)(?:{'|'.join(SPELT)}|(?-i:[A-H]|[IVX]{{1,4}}))){_END}"
     ),
     "part": re.compile(
         rf"(?i)(?<!\w)(?P<word>part[eie]*|teil|item|(?:sub-?)?(?:{_PROBLEM})(?= \(?(?-i:[a-h])[.):]))"
-        rf"\s?-?\s?\(?(?P<id>(?<!\w){_COUNTER}|{_WITH_PART}){_END}"
+        rf"\s?-?\s?\(?(?P<id>(?<!\w){_COUNTER}|{WITH_PART}){_END}"
     ),
 }
-_SOLUTION_TO = re.compile(rf"(?i)(?P<word>{_SOLUTION})\s(?P<id>{_WITH_PART})[.:)]*\s*$")
-_ANSWER_TO = re.compile(rf"(?i){_SOLUTION}\.? ?(?P<id>(?!0){_WITH_PART}) ?(?::-?|\))(?!\d)")
+_SOLUTION_TO = re.compile(rf"(?i)(?P<word>{_SOLUTION})\s(?P<id>{WITH_PART})[.:)]*\s*$")
+_ANSWER_TO = re.compile(rf"(?i){_SOLUTION}\.? ?(?P<id>(?!0){WITH_PART}) ?(?::-?|\))(?!\d)")
 _BEFORE_A_LABEL = re.compile(
     rf"(?i)(?:(?:final )?{_SOLUTION}|for|in|correction to|going back to)\s?[:.]?\s(?=\(?{_COUNTER}\)|part\b|{_PROBLEM})"
 )
@@ -49,15 +49,16 @@ _STEP = re.compile(r"(?i)(?:step|case|method|option|way|approach)\s?\d{1,2}\b[.:
 _CODE = r"(?![CP]\d+ ?[=x(])(?-i:[A-Z])\d\d?"  # the rest of `2H1`, but not of `10C3 = 120`
 _BARE = re.compile(
     rf"(?i)(?:[(（\[](?P<closed>{_COUNTER}|[1-9]\d?)[)）\]][.:]?"
-    rf"|(?P<id>{_COUNTER}|(?!0){_WITH_PART})(?:\.?\)\.?|\.-|\.(?!\d)|(?<=[a-h])\.(?=\d+[./]\d)|(?<![A-Z\d]):|(?<=\d):(?=\s*$))"
+    rf"|(?P<id>{_COUNTER}|(?!0){WITH_PART})(?:\.?\)\.?|\.-|\.(?!\d)|(?<=[a-h])\.(?=\d+[./]\d)|(?<![A-Z\d]):|(?<=\d):(?=\s*$))"
     rf"|(?P<glued>[1-9]\d?(?:\.\d\d?){{0,2}}(?:\s?\({_COUNTER}\)|\.?[a-h]|{_CODE})|\d+(?:\.\d+){{2,}}))"
     r"(?=[\s\ue000]++(?![\s*/+×·^])|\s*$|(?<=\))(?:[^\W\d]|\([a-z]{1,4}\))|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\("
     r"|(?<=[a-h][.)])\ue000?\.?\d)"
     r"(?!(?<=\d\))[\s\ue000]++-(?!\s))"  # the `(2) -1` of a sum
 )
-_HASHED = re.compile(rf"[\s#]*[#№] ?(?P<id>(?!0){_WITH_PART}){_END}")
+_HASHED = re.compile(rf"[\s#]*[#№] ?(?P<id>(?!0){WITH_PART}){_END}")
 _LONE_LETTER = re.compile(r"[a-f]:(?=\s|$)|[a-fA-F] ?:-(?=\s|$)")
-_PROMINENT_LETTER = re.compile(rf"{_LONE_LETTER.pattern}|[a-f](?=\s+[A-Z])|[a-fA-F]\s*$")
+_PROMINENT_LETTER = re.compile(rf"{_LONE_LETTER.pattern}|[a-f](?=\s+[A-Z])|[a-fA-Fабвгд]\s*$")
+_NUMBER_FIRST = re.compile(rf"(?i)(?P<id>[1-9]\d?)(?:-?[^\W\d]{{1,2}})? (?P<word>{_PROBLEM})[.:\s]*")
 _DOTTED = re.compile(
     rf"(?P<id>[1-9]\d?(?:\.\d{{1,3}})*)(?P<after>(?:\s*{POINTS})?[\s—]*$|(?:\s+[-–:(]?|\s*[—:])\s*[^\W\d])"
 )
@@ -69,6 +70,7 @@ _HOMEWORK = re.compile(r"(?i)(?:home ?work|assignment|hw) ?#?(?P<id>\d{1,2}(?:[.
 _INLINE = re.compile(
     rf"(?<=[\s;,])(?:(?:\d{{1,2}}\.? ?)?\(?[a-hа-е]\)\.?|\d{{1,2}}\)|(?i:{_PROBLEM}) ?\d{{1,2}}:)(?=\s)"
 )
+_OPENS_A_LIST = re.compile(r"[.:?] +(?=\(?[aа]\)\.? +\w)")
 _MEASURE = re.compile(r"\b(?:Pr?|p)\}? $")  # of `P (b)`, as a PDF or a macro spaces it
 _CIRCLED = {chr(0x2460 + at): f"({at + 1}) " for at in range(20)}
 
@@ -87,6 +89,7 @@ class Label:
     atoms: Atoms
     role: Literal["problem", "part", ""]
     shape: str
+    is_guessed: bool = False  # only its series gives it away, which may count something else
 
     @property
     def stem(self) -> Atoms:
@@ -140,11 +143,15 @@ def leading_labels(text: str, is_prominent: bool, known: Collection[Atoms]) -> t
 
 
 def split_at_labels(text: str, known: Collection[Atoms]) -> list[str]:
-    """A row that starts with a label, cut at each label that comes next in order: `(a) 0.3 (b) 0.5` is two rows."""
+    """A row cut at each label that comes next in order: `(a) 0.3 (b) 0.5` is two rows, and `Find: a) … b) …` three."""
     labels, rest = leading_labels(text, False, known)
     last: dict[str, int] = {
         counter.kind: counter.place for label in labels for counter in filter(None, map(counter_of, label.atoms))
     }
+    if "letter" not in last and (first := _OPENS_A_LIST.search(rest)) and text.endswith(rest):
+        start = len(text) - len(rest) + first.end()
+        if len(items := split_at_labels(text[start:], known)) > 1:
+            return [text[:start], *items]
     cuts = [0]
     for found in _INLINE.finditer(text, len(text) - len(rest)) if labels and text.endswith(rest) else ():
         counters = list(filter(None, map(counter_of, atoms_of(found[0]))))
@@ -195,6 +202,8 @@ def _unpunctuated(text: str, is_prominent: bool, known: Collection[Atoms]) -> tu
         return Label(atoms_of(found["id"]), "problem", "lettered"), text[found.end() :]
     if found := (_PROMINENT_LETTER if is_prominent else _LONE_LETTER).match(text):
         return Label((text[0].lower(),), "", LOOSE), text[found.end() :]
+    if found := _NUMBER_FIRST.fullmatch(text):
+        return _worded("problem", found), ""
     if found := _DASHED.match(text):
         return Label(atoms_of(found[1]), "", "1-"), text[found.end() :]
     if found := _DOTTED.match(text):

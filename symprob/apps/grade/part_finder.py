@@ -25,6 +25,7 @@ _SAYS_SOMETHING = re.compile(rf"[^\s.,:;*_•●#>=–—{BREAK}-]")
 _MAY_ANSWER = re.compile(r"[\d=]|\b(?i:yes|no|not)\b")
 _PRECISION = re.compile(r"\d+ (?=decimal|places|digits|significant)")
 _EXTRA = re.compile(r"(?i)\W*(?:bonus|extra credit)\b")
+_TO_THE_STUDENT = re.compile(r"(?i)\b(?:your|you (?:should|will|must)|should (?:be|get|\w+t)|to ?do|assert\w*)\b")
 _MOST_SKIPPED = 6  # parts in a row; a letter further on is a name, as in `(x)`
 
 
@@ -122,7 +123,18 @@ def stretches_of(
     unanswered = {question for each in shared for question in each.questions}
     stretches = [*(each for each in found.values() if unanswered.isdisjoint(each.questions)), *shared, rest]
     _doubt_the_empty(stretches, placing.is_whole)
+    for each in stretches:
+        _read_comments(each)
     return stretches
+
+
+def _read_comments(stretch: PartRows) -> None:
+    """Comments with no code to label are prose. They may earn credit, but may also be notes or discarded code."""
+    if any(row.kind != "comment" and (is_work(row) or row.kind == "code") for row in stretch.rows):
+        return
+    if stretch.has_work and not any(_TO_THE_STUDENT.search(row.text) for row in stretch.rows):
+        stretch.rows = [replace(row, kind="text") if row.kind == "comment" else row for row in stretch.rows]
+        stretch.is_sure = False
 
 
 def _doubt_the_empty(stretches: Sequence[PartRows], is_whole: bool) -> None:
@@ -254,7 +266,8 @@ class _Walk:
             found = next((list(path) for name, path in self._worded.items() if tuple(words[: len(name)]) == name), [])
             first = next((place for place, each in enumerate(row.labels) if each.role == "problem"), 0)
             for label in () if found else row.labels[first:]:
-                atoms = () if at and label.shape in steps else label.atoms
+                is_lone = label.shape == LOOSE and row.written.strip() == label.atoms[0]
+                atoms = () if at and label.shape in steps and not is_lone else label.atoms
                 if label.shape == ANSWER_TO and label.stem in (self.own, self.section.stem):
                     atoms = atoms[len(label.stem) :]
                 elif opener and (at == 0 or label.role == "problem" or len(atoms) > 1 or label.shape == opener.shape):
@@ -292,6 +305,7 @@ class _Walk:
             is_set_again = not own and not self.found[-1].path
             if (path := self._labelled(counters)) is not None and (stated or not self._is_in_a_sublist(row, path)):
                 self._open(path, stated)
+                self.found[-1].is_sure &= bool(stated) or all(each.stem or not each.is_guessed for each in row.labels)
             elif len(several) > 1 and not self.found[-1].path and not any(map(self._is_answered, several)):
                 self.found += (_Run(part=part, has_a_statement=True, is_joined=part != several[0]) for part in several)
             elif stated not in (None, self.found[-1].part) and (is_set_again or not self._is_answered(stated)):
@@ -405,6 +419,8 @@ class _Walk:
     def _may_end_the_part(self, at: int, copied: str) -> bool:
         """Whether what follows may be about something else: a new title or another question, after an answer."""
         row, run, opener = self.rows[at], self.found[-1], self.rows[0]
+        if self.section.start + at == self.section.lapse:
+            return True
         if _EXTRA.match(row.text) and not row.labels and self.topic.isdisjoint(["bonu", "extra"]):
             return True
         if self._is_out_of_turn(at):

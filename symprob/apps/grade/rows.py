@@ -1,7 +1,7 @@
 """A document as rows: its lines with their labels apart, and its code as the values that it comes to."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 from fractions import Fraction
@@ -10,8 +10,9 @@ from typing import Literal, TypeAlias
 from symprob.apps.grade.code.computed import Comment, Computed
 from symprob.apps.grade.code.session import CodeSession, is_code
 from symprob.apps.grade.labels import HOMEWORK, Atoms, Label, counter_of, leading_labels, split_at_labels
-from symprob.apps.grade.tidying import BREAK, LINK, tidied_text
+from symprob.apps.grade.tidying import BREAK, LINK, decimal_sign, tidied_text
 from symprob.io.documents.blocks import CODE_CLOSE, CODE_OPEN, MATH_CLOSE, PERCENT_OR_COMMENT, Block, Document
+from symprob.io.documents.problem_words import PROBLEM_WORDS
 from symprob.maths.numbers import Scalar, enclosure, is_rational
 
 LONGEST_ROW = 20_000
@@ -30,7 +31,9 @@ _NEW_EQUATION = re.compile(rf"[\s{BREAK}]*+[^\s&{BREAK}][^&]*&\s*(?:{LINK})")
 _DRAWN_CELLS = re.compile(r"\s*+\|( .*\|.* |[-:| ]+)\|\s*")
 _EQUATION_NUMBER = re.compile(r"\s*\(\d{1,2}\)\s*")
 _SHARE = re.compile(r"\s*(?:0?\.\d+|[\d.]+ ?%|\d+/\d+)\s*")
-_MARGIN = re.compile(r"\s*+(?:[>|](?!=)\s?)*")
+_OF_LABELS = re.compile(rf"(?i)(?:{'|'.join(PROBLEM_WORDS)}|q)\W*(?:no|number)?\W*")  # a column's heading
+_NO_CODE = re.compile(r"[^\W\d]{4,12} \d[\w.():]{0,8}\s*$|\d{0,2}[a-h]\)(?: |$)")
+_MARGIN = re.compile(r"\s*+(?:(?:In ?|Out ?)?\[\d{1,3}\]: |(?:[>|](?!=)\s?)*)")  # a notebook's prompt, or a quotation's
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class TextRow:
 
 def rows_of(document: Document, known: Collection[Atoms]) -> list[TextRow]:
     """The rows in reading order. `known` are the labels of the sheet's problems."""
-    reader = _RowReader(known)
+    reader = _RowReader(known, decimal_sign("\n".join(each.text for each in document.blocks if each.kind != "code")))
     rows = [row for at, block in enumerate(document.blocks) for row in reader.rows(at, block)]
     titles = {label for row in rows for label in row.labels if label.shape == HOMEWORK}
     if len(titles) != 1:
@@ -72,8 +75,8 @@ def rows_of(document: Document, known: Collection[Atoms]) -> list[TextRow]:
 
 
 class _RowReader:
-    def __init__(self, known: Collection[Atoms]) -> None:
-        self.known, self.code = known, CodeSession()
+    def __init__(self, known: Collection[Atoms], its_decimal_sign: re.Pattern[str] | None) -> None:
+        self.known, self.code, self.decimal_sign = known, CodeSession(), its_decimal_sign
 
     def rows(self, at: int, block: Block) -> Iterator[TextRow]:
         if block.kind in ("picture", "rule"):
@@ -87,10 +90,17 @@ class _RowReader:
     def _code(self, at: int, block: Block) -> Iterator[TextRow]:
         if block.label:
             yield self._row(TextRow("text", f"{block.label} ", block.line, at))
-        found = list(self.code.read(block))
-        if not any(isinstance(each, Computed) for each in found) and _MAY_COMPUTE.search(block.text[:LONGEST_ROW]):
-            yield TextRow("code", "", block.line, at)
-        for each in found:
+        lines = list(map(self._with_label_as_comment, block.text.split("\n")))
+        found = self.code.read(replace(block, text="\n".join(lines)))
+        start, has_a_value = 0, False  # since the last comment
+        for each in (*found, Comment(len(lines), "")):
+            if isinstance(each, Comment):
+                if not has_a_value and _MAY_COMPUTE.search("\n".join(lines[start : each.line])[:LONGEST_ROW]):
+                    yield TextRow("code", "", block.line + start, at)
+                start = each.line + 1
+            has_a_value = isinstance(each, Computed)
+            if each.line == len(lines):
+                break
             row = TextRow("comment", "", block.line + each.line, at)
             if isinstance(each, Comment):
                 yield self._row(replace(row, text=each.text.lstrip("# "), is_titled=len(each.text) < 40))
@@ -99,16 +109,24 @@ class _RowReader:
                 written = f"{each.before} {each.source} {each.printed} {each.comment}"
                 yield replace(row, kind="value", labels=tuple(labels), result=each, written=written)
 
+    def _with_label_as_comment(self, line: str) -> str:
+        """A line of code, with any `Problem 2` or `b)` that starts it moved to a comment."""
+        label = _NO_CODE.match(line)
+        if label and leading_labels(label[0], False, self.known)[0]:
+            return f"{line[label.end() :]} # {label[0]}".lstrip()
+        return line
+
     def _text(self, at: int, block: Block) -> Iterator[TextRow]:
         kind: RowKind = block.kind if block.kind in ("heading", "table") else "text"
         text = _INLINE_CODE.sub(lambda code: self._inline(code[1], block.language), block.text)
+        text = self.decimal_sign.sub(r"\1.", text) if self.decimal_sign else text
         headings: list[str] = []
         for offset, line in _unwrapped(text.split("\n")):
             if drawn := _DRAWN_CELLS.fullmatch(line):
                 line = " | ".join(cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", drawn[1]))
             cells = _cells(line, len(headings)) if kind == "table" or drawn else []
             headings = (headings or cells) if cells else []
-            its_kind, line = _two_cells(line) if kind == "table" or drawn else (kind, line)
+            its_kind, line = _two_cells(line, headings) if kind == "table" or drawn else (kind, line)
             margin = _MARGIN.match(line)
             indent = margin.end() if margin and its_kind != "table" else 0
             stressed = tuple(each for each in block.stressed if each in line)
@@ -184,11 +202,13 @@ def _cells(line: str, count: int) -> list[str]:
     return [cell.strip() for cell in line.rsplit(" | ", count - 1)]
 
 
-def _two_cells(line: str) -> tuple[RowKind, str]:
+def _two_cells(line: str, headings: Sequence[str]) -> tuple[RowKind, str]:
     """A table's row is a line of work if it is a label, a quantity or a phrase beside its answer."""
     first, _, second = line.rpartition(" | ")
     if counter_of(first.strip("(). ").casefold()) and not first.strip().isdecimal() and not first.isupper():
         return "text", f"({first.strip('(). ')}) {second}"
+    if len(headings) == 2 and _OF_LABELS.fullmatch(headings[0]) and re.search(r"\d", first):
+        return "text", f"Problem {first.lstrip('Qq#')}: {second}"
     if re.fullmatch(rf"{BREAK}?Pr?\([^()]*\){MATH_CLOSE}?\s*", first) and "P(" not in second:
         return "text", f"{first} = {second}"
     if " | " not in first and len(re.findall(r"[^\W\d]{2,}", first)) > 2 and _SHARE.fullmatch(second):

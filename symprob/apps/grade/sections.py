@@ -1,17 +1,19 @@
 """Finds each problem of the sheet in a submission, by its label, its statement's words and its numbers."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
+from symprob.apps.grade.alignment import aligned, divisions
 from symprob.apps.grade.assignment import SheetProblem
 from symprob.apps.grade.labels import Atoms, Label, atoms_of, counter_of
 from symprob.apps.grade.own_words import PartStatements, Statements, heads_the_work
 from symprob.apps.grade.phrasing import LONGEST_SEARCHED, sentences_in
 from symprob.apps.grade.rows import TextRow
+from symprob.apps.grade.series import with_lettered_series, with_numbered_series
 from symprob.apps.grade.vocabulary import NUMBER, likeness, numbers_in_text, share_of, stems_in, words_in
 
 _ROWS_WEIGHED = 60  # from the start of a section; a long one would hold every word somewhere
@@ -22,6 +24,7 @@ _COMMON = frozenset(map(Fraction, ["0", "1", "2", "3", "100", "1/2"]))
 _ENOUGH = Fraction(1, 2)  # of a problem's words and numbers, to know it without its label
 _PLENTY = Fraction(2, 3)  # to be sure of that
 _SOME = Fraction(1, 5)
+_A_FEW = 3  # words of a problem
 _TERSE = 30  # different words; so few cannot be another problem's statement
 
 # How well a label fits.
@@ -37,11 +40,16 @@ class Section:
     label: Label | None = None
     stem: Atoms = ()
     is_sure: bool = True  # of the problem that it was chosen for
+    lapse: int | None = None  # the row from which it may be about something else
 
     @property
     def is_worded(self) -> bool:
         """Whether its label calls it a problem."""
         return self.label is not None and self.label.role == "problem"
+
+    @property
+    def is_guessed(self) -> bool:
+        return self.label is not None and self.label.is_guessed
 
     def holds(self, other: "Section") -> bool:
         return self.start <= other.start and other.end <= self.end
@@ -56,16 +64,44 @@ class Placing:
     is_whole: bool = False  # all other work in the file is surely another problem's
 
 
-def place_problems(rows: Sequence[TextRow], problems: Sequence[SheetProblem], statements: Statements) -> list[Placing]:
-    """One for each problem. No row is in two problems."""
+def place_problems(
+    rows: Sequence[TextRow], problems: Sequence[SheetProblem], statements: Statements
+) -> tuple[Sequence[TextRow], list[Placing]]:
+    """The rows with any labels that were learnt from the file, and a placing for each problem."""
+    words = stems_in(" ".join(each.text for each in problems))
+    rows = with_lettered_series(rows, words)
+    found = _placings(rows, problems, statements)
+    if 2 * sum(any(section.is_sure for section in each.sections) for each in found) > len(found):
+        return rows, found
+    numbered = with_numbered_series(rows, [atoms_of(each.label) for each in problems], words)
+    if numbered is rows or not _counts_problems(_Outline(numbered, problems)):
+        return rows, found
+    return numbered, _placings(numbered, problems, statements)
+
+
+def _counts_problems(outline: "_Outline") -> bool:
+    """Whether no guessed label heads the work on a problem with another number, as a second try at the first would."""
+    searches = [_Search(outline, problem) for problem in outline.sheet]
+    for section in (each for each in outline.sections if each.is_guessed):
+        own = [search.evidence(section) for search in searches if search.atoms == section.stem]
+        if own and max(search.evidence(section) for search in searches) >= max(_SOME, 2 * own[0]):
+            return False
+    return True
+
+
+def _placings(rows: Sequence[TextRow], problems: Sequence[SheetProblem], statements: Statements) -> list[Placing]:
     outline = _Outline(rows, problems)
     searches = [_Search(outline, problem) for problem in problems]
     chosen = [search.sections(searches) for search in searches]
     starts = sorted((section.start, at) for at, sections in enumerate(chosen) for section in sections)
     placed = [tuple(_cut(section, at, starts) for section in sections) for at, sections in enumerate(chosen)]
+    if sum(any(each.is_guessed and each.is_sure for each in sections) for sections in placed) == 1:  # by chance
+        placed = [tuple(replace(each, is_sure=each.is_sure and not each.is_guessed) for each in its) for its in placed]
+    placed = _with_the_lost(outline, searches, placed)
     taken = [section for sections in placed for section in sections]
     further = outline.further_problems(taken)
     is_all_placed = all(each.is_sure for each in taken) and not outline.has_work_outside([*taken, *further])
+    is_all_placed &= not any(each.is_guessed for each in taken)
     is_whole = is_all_placed and not _has_answers_last(rows, taken, statements)
     found = [
         Placing(sections, is_whole=is_whole and not search.is_numbered_outside(sections))
@@ -73,8 +109,31 @@ def place_problems(rows: Sequence[TextRow], problems: Sequence[SheetProblem], st
         else Placing((), is_all_placed and search.is_absent(taken, further))
         for sections, search in zip(placed, searches, strict=True)
     ]
+    for is_lost, run in groupby(range(len(found)), lambda at: not (placed[at] or found[at].is_absent)):
+        first, last = (places := list(run))[0], places[-1] + 1
+        if is_lost and (sections := _in_the_gap(outline, placed, first, last)):
+            found[first:last] = [Placing((each,)) for each in sections]
+    return found
+
+
+def _with_the_lost(
+    outline: "_Outline", searches: Sequence["_Search"], placed: Sequence[tuple[Section, ...]]
+) -> list[tuple[Section, ...]]:
+    """A problem that neither its label nor its statement has placed gets the free rows that have its numbers."""
+    lost = [search for search, sections in zip(searches, placed, strict=True) if not search.is_placed_by(sections)]
+    if not lost or not outline.rows:
+        return list(placed)
+    firm = [each for search, sections in zip(searches, placed, strict=True) if search not in lost for each in sections]
+    others = outline.further_problems(firm) if any(each.is_worded for each in firm) else []
+    known = {search.atoms for search in lost}
+    held = [*firm, *(each for each in others if each.stem not in known and not any(map(each.holds, firm)))]
+    free = set(range(len(outline.rows))).difference(*(range(each.start, each.end) for each in held))
+    clues = [stems | numbers for stems, numbers in zip(outline.stems, outline.numbers, strict=True)]
+    spans = aligned(outline.rows, clues, [search.clues for search in lost], free)
+    found = {lost[at]: Section(start, end, is_sure=False, lapse=lapse) for at, (start, lapse, end) in spans.items()}
     return [
-        each if each.sections or each.is_absent else _in_the_gap(outline, placed, at) for at, each in enumerate(found)
+        (found[search],) if search in found and search.is_hinted_at_in(found[search]) else sections
+        for search, sections in zip(searches, placed, strict=True)
     ]
 
 
@@ -89,16 +148,24 @@ def _has_answers_last(rows: Sequence[TextRow], sections: Sequence[Section], stat
     return next(worked, None) in _outermost(sections)[1:][-1:]
 
 
-def _in_the_gap(outline: "_Outline", placed: Sequence[Sequence[Section]], at: int) -> Placing:
-    """A problem that is not found may be the rows between its neighbours, if those are under no problem's label."""
-    before, after = placed[max(at - 1, 0) : at], placed[at + 1 : at + 2]
-    if not all([*before, *after]) or not (before or after):
-        return Placing(())
-    start = before[0][-1].end if before else 0
+def _in_the_gap(outline: "_Outline", placed: Sequence[Sequence[Section]], first: int, last: int) -> list[Section]:
+    """Problems that are not found may be the rows between their neighbours, if those divide into one stretch for each.
+
+    Where the file numbers its problems as the sheet does, rows under another number are another problem's.
+    """
+    before, after = placed[max(first - 1, 0) : first], placed[last : last + 1]
+    if not all([*before, *after]) or len(placed) == 1:
+        return []
     end = after[0][0].start if after else len(outline.rows)
-    others = [*(each for each in outline.sections if each.stem), *(each for its in placed for each in its)]
-    is_free = start < end and not any(each.start < end and start < each.end for each in others)
-    return Placing((Section(start, end, is_sure=False),) if is_free else ())
+    start = (before[0][-1].lapse or before[0][-1].end) if before else 0
+    known = {atoms_of(each.label) for each in outline.sheet}
+    numbered = [each for each in outline.sections if each.stem]
+    is_alike = any(each.is_worded or each.stem in known for each in numbered)
+    others = [*numbered * is_alike, *(each for its in placed for each in its if each.lapse != start)]
+    if start >= end or any(each.start < end and start < each.end for each in others):
+        return []
+    starts = divisions(outline.rows, range(start, end), last - first)
+    return [Section(*each, is_sure=False) for each in pairwise([*starts, end])]
 
 
 def _cut(section: Section, problem: int, starts: Sequence[tuple[int, int]]) -> Section:
@@ -116,7 +183,7 @@ class _Outline:
         self.rows = rows
         self.stems = [stems_in(row.written) for row in rows]
         self.numbers = [frozenset(numbers_in_text(row.written)) for row in rows]
-        self._sheet = problems
+        self.sheet = problems
         self._openings = [words_in(each.setup)[:_OPENING] for each in problems]
         self._opened = [self._statements_opened(row) for row in rows]
         self._statements = [PartStatements(each.setup, each.statements) for each in problems]
@@ -134,7 +201,7 @@ class _Outline:
         found = [at for at, each in enumerate(self._openings) if len(each) == _OPENING and each in starts]
         if len(found) < 2:
             return found
-        shared = {at: len(stems_in(row.written) & stems_in(self._sheet[at].setup)) for at in found}
+        shared = {at: len(stems_in(row.written) & stems_in(self.sheet[at].setup)) for at in found}
         return [at for at in found if shared[at] == max(shared.values())]
 
     def _heads_a_part(self, at: int) -> bool:
@@ -142,7 +209,7 @@ class _Outline:
         row = self.rows[at]
         if self._opened[at] or any(label.role == "problem" for label in row.labels):
             return False
-        for number, (problem, statements) in enumerate(zip(self._sheet, self._statements, strict=True)):
+        for number, (problem, statements) in enumerate(zip(self.sheet, self._statements, strict=True)):
             if (part := statements.part_of(row.text[:LONGEST_SEARCHED])) is not None:
                 place = next((counter.place for counter in map(counter_of, atoms_of(part)[-1:]) if counter), 0)
                 is_counted_so = all(label.atoms[-1] == str(place) for label in row.labels[-1:])
@@ -177,7 +244,7 @@ class _Outline:
 
     def _without_inner_lists(self, sections: Sequence[Section]) -> list[Section]:
         """Under a list that plainly counts the sheet's problems, another list's bare number counts something else."""
-        known = {atoms_of(each.label)[-1:] for each in self._sheet}
+        known = {atoms_of(each.label)[-1:] for each in self.sheet}
         lists: dict[tuple[str, int, bool], list[Section]] = {}
         for each in sections:
             if each.label and not self._is_plain(each):
@@ -194,7 +261,7 @@ class _Outline:
         """The labelled sections that stand in no other, if they have most of the sheet's numbers and none twice."""
         opened = [each for each in self.sections if each.label or self._opened[each.start]]
         outer = [each for each in _outermost(opened) if each.label]
-        numbers, known = {each.stem for each in outer}, {atoms_of(each.label) for each in self._sheet}
+        numbers, known = {each.stem for each in outer}, {atoms_of(each.label) for each in self.sheet}
         return frozenset(outer if len(numbers) == len(outer) and 2 * len(numbers & known) > len(known) > 2 else ())
 
     def starts_a_list(self, section: Section, problem: SheetProblem) -> bool:
@@ -208,7 +275,7 @@ class _Outline:
     def opens_with(self, section: Section, problem: SheetProblem) -> bool:
         """Whether the problem's statement is the first thing in it, but for a title."""
         first = self._opened[section.start : min(section.start + 2, section.end)]
-        return [self._sheet.index(problem)] in first
+        return [self.sheet.index(problem)] in first
 
     def _is_plain(self, section: Section) -> bool:
         """Whether only a bare number opens it."""
@@ -331,6 +398,25 @@ class _Search:
             self._evidence[section] = sum(shares, Fraction(0)) / len(shares)
         return self._evidence[section]
 
+    @property
+    def clues(self) -> frozenset[Hashable]:
+        """Its words, and its numbers with their complements."""
+        return self.words | self.numbers | {1 - each for each in self.numbers if each < 1}
+
+    def is_hinted_at_in(self, section: Section) -> bool:
+        """Whether it has two of the problem's numbers, or a few of its words."""
+        numbers = self.clues & frozenset().union(*self.outline.numbers[section.start : section.end])
+        words = self.words & frozenset().union(*self.outline.stems[section.start : section.end])
+        return len(numbers) > 1 or len(words) >= _A_FEW or self.evidence(section) >= _ENOUGH
+
+    def is_placed_by(self, sections: Sequence[Section]) -> bool:
+        """Whether one of them is sure, has its label or its statement, or is all that there is to search."""
+        is_all = not self.problem.label or len(self.outline.sheet) == 1
+        return any(
+            is_all or each.is_sure or self._fit(each) > _ENDS_ALIKE or self.outline.opens_with(each, self.problem)
+            for each in sections
+        )
+
     @cached_property
     def _ranked(self) -> list[Section]:
         return sorted(self.outline.sections, key=self.evidence, reverse=True)
@@ -374,7 +460,7 @@ class _Search:
         borne_out = self._borne_out(labelled, searches)
         is_all_there_is = len(searches) == 1 and not self.outline.problems
         if not labelled and (not borne_out or (is_all_there_is and self._is_a_part(borne_out[0]))):
-            return [Section(0, len(self.outline.rows), is_sure=False)] if is_all_there_is else self._from_a_block()
+            return [Section(0, len(self.outline.rows), is_sure=False)] if is_all_there_is else []
         top = max(map(self._fit, borne_out), default=_UNLIKE)
         fitting = (each for each in borne_out if self._fit(each) == top)
         best = [replace(each, is_sure=False) if self._may_be_a_step(each) else each for each in fitting]
@@ -442,6 +528,7 @@ class _Search:
             alike = (each for each in found if is_numbered_so and self._division(each) in divisions)
             found = [each for each in alike if not self._has_another_statement(each)]
         is_trusted = fit > _ENDS_ALIKE and (len(_outermost(found)) == 1 or (fit == _EXACT and self.atoms[:1] < ("a",)))
+        is_trusted &= not any(each.is_guessed for each in found)
         return [replace(each, is_sure=is_trusted and not self._has_another_statement(each)) for each in found]
 
     def _by_evidence(self) -> Section:
@@ -450,16 +537,6 @@ class _Search:
         stated = [each for each in near if self.outline.opens_with(each, self.problem)]
         smallest = min(stated or near, key=lambda each: (each.end - each.start, each.start))
         return replace(smallest, is_sure=self.evidence(smallest) >= _PLENTY and (len(self.words) > 3 or bool(stated)))
-
-    def _from_a_block(self) -> list[Section]:
-        """With no label or title to go by, the rows from the paragraph or cell that has the most of the problem."""
-        rows = self.outline.rows
-        starts = [at for at, row in enumerate(rows) if not at or row.block != rows[at - 1].block]
-        best = max((Section(*each) for each in pairwise([*starts, len(rows)])), key=self.evidence, default=None)
-        if best and self.evidence(best) >= _ENOUGH:
-            end = next((each.start for each in self.outline.sections if each.start >= best.end), len(rows))
-            return [Section(best.start, end, is_sure=False)]
-        return []
 
     def _without_a_label(self) -> list[Section]:
         """The whole file, unless that has several problems which each have their own parts."""

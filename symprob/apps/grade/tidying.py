@@ -87,6 +87,11 @@ _SPACED_DIGITS = re.compile(
     r"(?<![\w,.^])[1-9]\d{0,2}(?>(?:(?:\\,|[\u2009\u202f])\d{3})+)(?!\d)"
     r"|(?<=[=≈] )(?:[1-9]\d{0,2}(?=\s0)|[1-9]\d?(?=\s\d{3}\s\d))(?>(?:\s\d{3})+)(?!\s?\d)"
 )
+# Each matches what is before the sign. A list `1,2,3`, a pair `(1,2)` and a label `1. 5` hold no decimal.
+_DECIMAL_SIGNS = {
+    ",": re.compile(r"(?<![\w,.])(?!(?<=[(\[{])\d+,\d+[)\]}])(\d+),(?=\d++(?![,.]\d))"),
+    ". ": re.compile(r"((?:[-−=≈+*×·/({]|\bor) *\d+|(?<![\w.])0)\. (?=\d)"),
+}
 _REPEATING = re.compile(r"(?<![\d.])(\d{0,9})\.(\d{0,9})\\(?:overline|bar|dot)(?:\{(\d{1,9})\}| ?(\d))")
 _FORMULA = re.compile(f"{MATH_OPEN}([^{MATH_OPEN}{MATH_CLOSE}]*){MATH_CLOSE}")
 _INFIX = re.compile(r"\\(?:over|choose)(?![A-Za-z])")
@@ -101,6 +106,13 @@ def tidied_text(text: str) -> str:
     for pattern, replacement in _RESPELLINGS:
         text = pattern.sub(replacement, text)
     return text
+
+
+def decimal_sign(text: str) -> re.Pattern[str] | None:
+    """What stands for the decimal point in a file, if most of its decimals below 1 have a comma or a space."""
+    counts = {sign: len(re.findall(rf"(?<![\w,.(\[{{])0{re.escape(sign)}\d", text)) for sign in (".", *_DECIMAL_SIGNS)}
+    commonest = max(counts, key=counts.__getitem__)
+    return _DECIMAL_SIGNS.get(commonest) if counts[commonest] > 1 else None
 
 
 def _as_a_fraction(decimal: re.Match[str]) -> str:

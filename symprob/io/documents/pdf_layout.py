@@ -68,7 +68,9 @@ class _Page:
         near = self.glyphs[first : bisect_right(self.glyphs, rule.height + 40, key=_baseline)]
         within = [glyph for glyph in near if rule.left < (glyph.left + glyph.right) / 2 < rule.right]
         crossed = [glyph for glyph in within if 0.15 < (rule.height - glyph.baseline) / glyph.size < 0.45]
-        above = _nearest([g for g in within if 0 < g.baseline - rule.height < g.size + g.reach], rule)
+        above = _nearest([g for g in within if 0 < g.baseline - rule.height < 1.5 * g.size + g.reach], rule)
+        if above and above[0].baseline - rule.height >= above[0].size + above[0].reach:
+            above = []  # only a script stands so high
         below = _nearest(
             [g for g in within if 0.45 * g.size <= rule.height - g.baseline < 1.25 * g.size + g.reach], rule
         )
@@ -87,14 +89,16 @@ class _Page:
             ):
                 roots = [glyph for glyph in near if glyph.text == "√" and abs(glyph.right - rule.left) < 1]
                 text = ("\\sqrt" if roots else "\\overline") + f"{{{_text(below)}}}"
-                self._replace(below + roots, replace(main, text=text, left=rule.left, right=rule.right))
+                left = min([rule.left, *(root.left for root in roots)])
+                self._replace(below + roots, replace(main, text=text, left=left, right=rule.right))
 
     def _is_fraction(self, above: list[Glyph], below: list[Glyph], rule: PageRule, near: list[Glyph]) -> bool:
         """A rule close under text underlines it, unless the rule is also halfway up a line of text."""
-        if not (self._is_term(above, rule, near) and self._is_term(below, rule, near) and _fills(above + below, rule)):
+        if not (self._is_term(above, rule, near) and self._is_term(below, rule, near)):
             return False
-        is_clear = above[0].baseline - rule.height > 0.3 * above[0].size
-        return is_clear or any(0.1 < (rule.height - glyph.baseline) / glyph.size < 0.45 for glyph in near)
+        if any(0.1 < (rule.height - glyph.baseline) / glyph.size < 0.45 for glyph in near):
+            return _fills(above + below, rule, margin=0.55)
+        return above[0].baseline - rule.height > 0.3 * above[0].size and _fills(above + below, rule)
 
     def _is_term(self, glyphs: list[Glyph], rule: PageRule, near: list[Glyph]) -> bool:
         """Whether the glyphs are centred on the rule, and are not part of a longer line."""
@@ -126,8 +130,8 @@ def _nearest(glyphs: list[Glyph], rule: PageRule) -> list[Glyph]:
     return min(lines, key=lambda line: abs(line[0].baseline - rule.height)) if lines else []
 
 
-def _fills(glyphs: list[Glyph], rule: PageRule) -> bool:
-    slack = 0.35 * max(glyph.size for glyph in glyphs)
+def _fills(glyphs: list[Glyph], rule: PageRule, margin: float = 0.35) -> bool:
+    slack = margin * max(glyph.size for glyph in glyphs)
     left, right = min(glyph.left for glyph in glyphs), max(glyph.right for glyph in glyphs)
     return abs(left - rule.left) < slack and abs(right - rule.right) < slack
 

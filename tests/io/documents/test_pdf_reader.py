@@ -13,6 +13,15 @@ STACK = pdf_text(100, 700, "p =") + pdf_text(130, 707, "3") + pdf_text(127, 693,
     [
         (pdf_text(100, 688, "b") + pdf_text(100, 700, "a") + pdf_text(100, 600, "c"), "a\nb ¶ c"),
         (STACK + pdf_rule(127, 139, 702.5), r"p = \frac{3}{10} = 0.3"),
+        (STACK + pdf_rule(122.5, 143.5, 702.5), r"p = \frac{3}{10} = 0.3"),
+        (
+            pdf_text(100, 700, "p =")
+            + pdf_text(127, 707, "t")
+            + pdf_text(133, 711, "2", 7)
+            + pdf_text(129, 693, "4")
+            + pdf_rule(127, 137, 702.5),
+            r"p = \frac{t^{2}}{4}",
+        ),
         (STACK, "3\np =   = 0.3\n10"),
         (pdf_text(100, 700, "2") + pdf_text(106, 704, "10", 7), "2^{10}"),
         (pdf_text(100, 700, "1") + pdf_text(106, 704, "1", 7) + pdf_text(106, 697, "2", 7), "1_{2}^{1}"),

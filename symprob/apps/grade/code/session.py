@@ -48,6 +48,10 @@ class CodeSession:
         names: list[str] = []
         is_random = False
         for statement in script.statements:
+            if statement.node.kind == "string" and not (is_cell and output and statement is script.statements[-1]):
+                lines = enumerate(statement.node.text.split("\n"), statement.line)
+                assigned += [(statement, Comment(at, words.strip())) for at, words in lines if words.strip()]
+                continue
             printed = self._run(walk, statement, not is_cell or statement is script.statements[-1])
             printings.append((statement, printed))
             is_random |= walk.is_random

@@ -1,0 +1,89 @@
+"""Labels that only their series gives away, in any language: `Soru 1` before `Soru 2`, or `a/` before `b/`."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from symprob.apps.grade.labels import WITH_PART, Atoms, Label, atoms_of, counter_of, leading_labels
+from symprob.apps.grade.rows import TextRow
+from symprob.apps.grade.vocabulary import stems_in
+
+_NUMERALS = (
+    "一 二 三 四 五 六 七 八 九 十",
+    "I II III IV V VI VII VIII IX X",
+    "First Second Third Fourth Fifth Sixth Seventh Eighth Ninth Tenth",
+)
+_NUMBERS = {word: str(at) for words in _NUMERALS for at, word in enumerate(words.split(), 1)}
+_SPELT = "|".join(rf"\b{word}\b" if word.isascii() else word for word in _NUMBERS)
+_WORD = r"[^\W\d][^\s\d.:#()=]{0,14}?"
+_NUMBERED = re.compile(
+    rf"[\s*#>-]*(?P<before>(?:{_WORD}[ .#_-]{{0,3}}){{0,2}}?)(?P<id>(?!0){WITH_PART}|{_SPELT})"
+    r"(?P<after>[\u2e80-\ud7ff]{1,2}|(?<=[a-z]) [^\W\d]{4,12})?"
+    r"(?:\s*$|\s*[.:)：–—-]+(?![\d.])|(?<=[)、])|(?= [^=<>+*/×-]))"
+)
+_LETTERED = re.compile(
+    rf"[\s*#>-]*(?:(?P<before>{_WORD}) (?=\w\W*$)|(?=[a-h](?:[/,\]>]| ?[-–])\s|(?:[A-H] ?[-–]|[a-h]) \d?\.?\d))"
+    r"(?P<id>[a-hA-H])(?P<after> ?[^\w\s]?)"
+)
+_COUNTS_SOMETHING_ELSE = stems_in("step case method option way approach attempt figure fig table page in out")
+_LONGEST_START = 60  # characters
+
+
+class _Member(NamedTuple):
+    """A row whose text up to `end` may be a label."""
+
+    at: int
+    atoms: Atoms
+    end: int
+
+
+def with_numbered_series(rows: Sequence[TextRow], known: Collection[Atoms], words: frozenset[str]) -> Sequence[TextRow]:
+    """The rows, with labels on the rising series that has most of the `known` numbers. `words` are the sheet's."""
+
+    def known_in(series: Sequence[_Member]) -> int:
+        stems = [Label(each.atoms, "", "").stem for each in series]
+        places = [[int(atom) for atom in each if atom.isdecimal()] for each in stems]
+        return len({*stems} & {*known}) * (places == sorted(places))
+
+    best = max(_series(rows, _NUMBERED, words), key=known_in, default=[])
+    if 2 * known_in(best) <= max(len(known), 2):
+        return rows
+    return _labelled(rows, [(each, Label(each.atoms, "problem", "numbered", is_guessed=True)) for each in best])
+
+
+def with_lettered_series(rows: Sequence[TextRow], words: frozenset[str]) -> Sequence[TextRow]:
+    """Where no row has a letter for its label, the rows with labels on a series that only goes a, b, c, a, b, …."""
+    if any(label.stem != label.atoms for row in rows for label in row.labels if label.atoms[-1] not in "ivx"):
+        return rows
+    for series in _series(rows, _LETTERED, words):
+        places = [counter.place for each in series if (counter := counter_of(each.atoms[0]))]
+        if 2 in places and all(place in (1, last + 1) for last, place in pairwise([0, *places])):
+            return _labelled(rows, [(each, Label(each.atoms, "", "a/", is_guessed=True)) for each in series])
+    return rows
+
+
+def _series(rows: Sequence[TextRow], pattern: re.Pattern[str], words: frozenset[str]) -> Iterator[list[_Member]]:
+    """The rows that start alike but for a counter. A word of the sheet, as in `Urn 2`, counts its things."""
+    found: dict[tuple[str, str], list[_Member]] = {}
+    for at, row in enumerate(rows):
+        is_free = not any(label.stem or label.atoms[-1] not in "iiivx" for label in row.labels)
+        if is_free and row.kind != "value" and (start := pattern.match(row.written[:_LONGEST_START])):
+            frame = (start["before"] or "").casefold().strip(" .#_-"), (start["after"] or "").casefold().strip()
+            member = _Member(at, atoms_of(_NUMBERS.get(start["id"], start["id"])), start.end())
+            if any(frame) or not start["id"][0].isdecimal() or row.written.strip() == start["id"]:
+                found.setdefault(frame, []).append(member)
+    for frame, series in found.items():
+        if not any(len(each) > 1 for each in stems_in(" ".join(frame)) & (words | _COUNTS_SOMETHING_ELSE)):
+            yield series
+
+
+def _labelled(rows: Sequence[TextRow], labels: Sequence[tuple[_Member, Label]]) -> list[TextRow]:
+    found = list(rows)
+    for member, label in labels:
+        more, text = leading_labels(rows[member.at].written[member.end :], False, ())
+        letters = (each for each in more if not each.stem)
+        text = rows[member.at].written[member.end :] if any(each.stem for each in more) else text
+        found[member.at] = replace(rows[member.at], labels=(label, *letters), text=text, starts_anew=True)
+    return found

@@ -1,0 +1,111 @@
+"""Work whose labels are unknown to us, or that has none, and work in a script's comments."""
+
+import pytest
+
+from apps.grade.marked import statuses
+
+SHEET = """
+problem 1 "A tray holds 12 eggs, and each is cracked with probability 0.15, independently."
+X ~ binomial(12, 0.15)
+part a "Find the probability that exactly 2 eggs are cracked."
+P(X = 2)
+part b "Find the probability that some egg is cracked."
+P(X >= 1)
+problem 2 "A blight affects 4% of vines. A test flags 93% of blighted vines and 8% of healthy vines."
+P(Blight) = 0.04; P(Flag | Blight) = 0.93; P(Flag | not Blight) = 0.08
+part a "What is the probability that a vine is flagged?"
+P(Flag)
+part b "A vine is flagged. What is the probability that it is blighted?"
+P(Blight | Flag)
+"""
+BARE = ("0.2924", "0.8578", "0.114", "0.326")
+WORKED = ("66 * 0.15^2 * 0.85^10 = 0.2924", "1 - 0.85^12 = 0.8578", "0.04*0.93 + 0.96*0.08 = 0.114", "0.0372/0.114")
+
+
+def laid_out(answers, first="", second="", a="a) ", b="b) "):
+    return f"{first}\n{a}{answers[0]}\n{b}{answers[1]}\n\n{second}\n{a}{answers[2]}\n{b}{answers[3]}\n"
+
+
+@pytest.mark.parametrize(
+    "heading", ["Soru {}", "## Nomor {}", "Câu {}:", "{}번", "A{}.", "Solution {}", "{} задача", "**Tehtävä {}**"]
+)
+def test_a_series_of_numbers_labels_the_problems(heading):
+    assert statuses(laid_out(BARE, heading.format(1), heading.format(2)), SHEET) == "cccc"
+
+
+@pytest.mark.parametrize(
+    "headings", [("一、", "二、"), ("第一题", "第二题"), ("I.", "II."), ("# First task", "# Second task")]
+)
+def test_the_series_may_be_in_other_numerals(headings):
+    assert statuses(laid_out(BARE, *headings), SHEET) == "cccc"
+
+
+@pytest.mark.parametrize("label", ["{}/ ", "{}, ", "{} - ", "{} ", "### Poin {}\n"])
+def test_a_series_of_letters_earns_credit_but_marks_nothing_wrong(label):
+    answers = (*BARE[:3], "0.41")
+    assert statuses(laid_out(answers, "Problem 1", "Problem 2", label.format("a"), label.format("b")), SHEET) == "cccr"
+
+
+def test_a_guessed_label_marks_wrong_only_where_the_work_bears_it_out():
+    assert statuses(laid_out((*WORKED[:3], "0.04 * 0.93 = 0.0372"), "Soru 1", "Soru 2"), SHEET) == "cccw"
+    assert statuses(laid_out((*BARE[:3], "0.41"), "Soru 1", "Soru 2"), SHEET) == "cccr"
+    assert statuses("Soru 1\na) 0.2924\nb) 0.8578\nSoru 2\na) 0.114\n", SHEET) == "cccr"
+
+
+@pytest.mark.parametrize("tries", [("0.85^12 = 0.14", "1 - 0.85^12 = 0.86"), ("1 - 0.85^12 = 0.86", "0.85^12 = 0.14")])
+def test_numbered_tries_are_no_problems(tries):
+    work = "\n".join(f"Versuch {at}\nb) With 12 eggs and 0.15 cracked,\n{each}" for at, each in enumerate(tries, 1))
+    assert statuses(work, SHEET) == "rrrr"
+
+
+def test_problems_without_labels_are_told_apart_by_their_numbers():
+    assert statuses("\n\n".join(WORKED), SHEET) == "cccc"
+    assert statuses("dbinom(2, 12, .15)\n1 - .85^12\np <- .04*.93 + .96*.08\np\n.04*.93/p", SHEET, "work.R") == "cccc"
+    assert statuses("\n\n".join([*WORKED[:3], "0.04 * 0.93 = 0.0372"]), SHEET) == "cccr"
+
+
+def test_lists_without_numbers_go_to_the_problems_in_turn():
+    assert statuses(laid_out(BARE), SHEET) == "cccc"
+    assert statuses(laid_out((*BARE[2:], *BARE[:2])), SHEET) == "rrrr"
+
+
+def test_work_under_another_number_is_not_drawn_in():
+    assert "c" not in statuses(laid_out(BARE, "Problem 1", "Problem 7"), SHEET)[2:]
+    assert "c" not in statuses(laid_out(BARE, "Problem 6", "Problem 7"), SHEET)
+
+
+def test_a_list_may_start_in_the_middle_of_a_line():
+    work = "1. X is binomial. a) 0.2924 b) 0.8578\n2. By Bayes: (a) 0.114; (b) 0.326"
+    assert statuses(work, SHEET) == "cccc"
+
+
+def test_a_table_may_list_the_answers():
+    rows = (f"| {label} | {each} |" for label, each in zip(("1a", "1b", "2a", "2b"), BARE, strict=True))
+    assert statuses("\n".join(["| Question | Answer |", "|---|---|", *rows]), SHEET) == "cccc"
+
+
+def commented(text):
+    return "\n".join(f"# {line}" for line in text.split("\n"))
+
+
+def test_comments_with_no_code_beside_them_earn_credit():
+    work = laid_out((*WORKED[:3], "0.04 * 0.93 = 0.0372"), "Problem 1", "Problem 2")
+    assert statuses(commented(work), SHEET, "work.R") == "cccr"
+    assert statuses(f'"""\n{work}"""\nimport math', SHEET, "work.py") == "cccr"
+
+
+@pytest.mark.parametrize(
+    "part", ["# 0.2924\nprint(0.15**2)", "# You should get 0.2924", "# Expected output: 0.2924", "# 0.2924\nf(3)"]
+)
+def test_a_comment_beside_code_or_from_the_handout_earns_none(part):
+    assert statuses(f"# Problem 1\n# a)\n{part}\n# b)\nprint(1 - 0.85**12)", SHEET, "work.py")[0] in "rw"
+
+
+@pytest.mark.parametrize("code", ["def b():\n    return 1 - 0.85**12", 'b = "about 0.86"', "b) print(0.8578)"])
+def test_a_part_with_code_is_not_missing(code):
+    assert statuses(f"# Problem 1\n# a)\nprint(0.2924)\n# b)\n{code}\n# Problem 2", SHEET, "work.py")[1] in "cr"
+
+
+def test_a_file_keeps_to_its_decimal_sign():
+    assert statuses("1a) 0,2924\n1b) 0,8578\n2a) Es sind 11,4 von hundert, also 0,114\n2b) 32,632 %", SHEET) == "cccc"
+    assert statuses("1a) 0. 2924\n1b) 1 − 0. 85^12 = 85. 78%\n2a) 0. 114\n2b) 0. 326", SHEET) == "cccc"
