@@ -67,10 +67,10 @@ class Grader:
             return _whole_sheet(sheet, "missing", "the file is empty", document)
         if all(block.kind == "picture" for block in document.blocks):
             return _whole_sheet(sheet, "review", "the file is only a picture", document)
-        rows = rows_of(document, [atoms_of(problem.label) for problem in sheet.problems])
+        rows: Sequence[TextRow] = rows_of(document, [atoms_of(problem.label) for problem in sheet.problems])
         if sum(bool(row.labels) or row.kind == "heading" for row in rows) > MOST_LABELS:
             return Graded.refused(sheet.questions_as_set, f"it has over {MOST_LABELS:,} labels and headings")
-        placings = place_problems(rows, sheet.problems, sheet.wording)
+        rows, placings = place_problems(rows, sheet.problems, sheet.wording)
         placed = list(zip(sheet.problems, placings, strict=True))
         found = [list(self._marks(problem, placing, rows, sheet, document)) for problem, placing in placed]
         read = [mark for each in found for mark in each if mark.status != "wrong"]
