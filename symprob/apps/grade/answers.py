@@ -1,20 +1,21 @@
 """Picks a question's answer among the candidates, without looking at the key."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import takewhile
+from itertools import accumulate, permutations, takewhile
 
 from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength
+from symprob.apps.grade.captions import has_the_range_asked, is_called_the_answer, is_concluded
 from symprob.apps.grade.misgivings import OPPOSITE
 from symprob.apps.grade.phrasing import CONCLUDES
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.apps.grade.standard_normal import is_a_z_score
 from symprob.apps.grade.vocabulary import content_words, likeness, stems_in, words_in
-from symprob.maths.numbers import Scalar, add, is_integer, is_rational, parameters, subtract
+from symprob.maths.numbers import is_integer, is_rational, parameters, subtract
 from symprob.model.terms import TRUE, Moment, Param, Prob, is_op, walk
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.normal_table import needs_a_table
@@ -23,7 +24,8 @@ from symprob.teaching.check.rounding.tolerance import is_within
 _MOST_TRIES = 2  # more results than that are the terms of one answer
 _ROUNDINGS = Fraction(1, 200)  # how far they may move a sum
 _NEARBY = 6  # candidates
-_JOINS = re.compile(r"(?i)\W*(?:or\b(?: \w+)?|and|to)\W*$")
+_OR = re.compile(r"(?i)\W*or\b(?: \w+)?\W*$")
+_JOINS = re.compile(rf"{_OR.pattern}|\W*(?:and|to)\W*$")
 
 
 @dataclass
@@ -117,12 +119,14 @@ def answer_among(
     candidates = [
         each for each, near in zip(candidates, neighbours, strict=True) if not _is_the_opposite(each, near, question)
     ]
+    if any(has_the_range_asked(each, question) for each in candidates if each.strength >= Strength.OFFERED):
+        candidates = [each for each in candidates if not _is_of_other_values(each, candidates, question)]
     pool = [each for each in candidates if may_answer(each, question)]
     valued = [each for each in pool if each.value is not None]
     named = [each for each in valued if names(each, question)]
     stated = [each for each in valued if each in named or each.strength is Strength.STATED]
     offered = [each for each in valued if each.strength >= Strength.OFFERED]
-    explained = _without_explanations(offered)
+    explained = offered[: _end_of_the_results(offered, question)]
     in_the_text = [each for each in valued if not each.passage.is_aside]
     mentioned = [each for each in in_the_text if not each.is_given] or [each for each in in_the_text if not each.name]
     if not (best := stated or explained or mentioned or [each for each in valued if each is result]):
@@ -138,14 +142,46 @@ def answer_among(
     return ReadAnswer(choice.forms, rivals + goes_on, doubt, choice.is_named, is_plain, result in choice.forms)
 
 
-def _without_explanations(offered: Sequence[Candidate]) -> list[Candidate]:
-    """The values, without the last ones if those only say what the numbers in an earlier result stand for."""
-    for at in range(len(offered) - 1)[::-1][:_NEARBY]:
-        result, later = offered[at], offered[at + 1 :]
-        is_explained = all(each.name not in ("", result.name) and each.is_used_by(result) for each in later)
-        if is_explained and result.is_worked and not any(each.is_in_code for each in later):
-            return list(offered[: at + 1])
-    return list(offered)
+def _end_of_the_results(offered: Sequence[Candidate], question: GradedQuestion) -> int:
+    """How many of the values there are, without the last ones if those are only inputs of an earlier one."""
+    for end in range(1, len(offered))[::-1][:_NEARBY]:
+        result = offered[end - 1]
+        if result.is_worked and all(_is_an_input(each, [result], question) for each in offered[end:]):
+            return end
+    return len(offered)
+
+
+def _is_an_input(
+    other: Candidate, forms: Sequence[Candidate], question: GradedQuestion, terms: Collection[Candidate] = ()
+) -> bool:
+    """Whether a value only goes into the answer: it is in its working or one of its `terms`, and is not put forward.
+
+    After the answer, it must have a name or words of its own that say what else it is.
+    """
+    context, last = other.passage.context, max(form.place for form in forms)
+    if not (other in terms or any(map(other.is_used_by, forms))) or _is_claimed(other, question):
+        return False
+    if other.place < last:
+        return not any(_OR.match(each.passage.context.lead) for each in _next_to(other, forms))
+    if other.is_in_code or _OR.match(context.lead) or (other.name and not _has_its_own_name(other, forms, question)):
+        return False
+    is_put_forward = other.is_alone or other.is_led_to or is_called_the_answer(other, question)
+    return bool(other.name) or not is_put_forward
+
+
+def _has_its_own_name(other: Candidate, forms: Sequence[Candidate], question: GradedQuestion) -> bool:
+    is_the_moment = bool(other.moment) and other.moment == moment_asked(question)
+    return bool(other.name) and not is_the_moment and all(each.name != other.name for each in forms)
+
+
+def _next_to(other: Candidate, forms: Sequence[Candidate]) -> list[Candidate]:
+    """The first of the forms that is in its sentence."""
+    beside = (each for each in forms if each.passage.context.sentence == other.passage.context.sentence)
+    return sorted(beside, key=lambda each: each.place)[:1]
+
+
+def _is_claimed(found: Candidate, question: GradedQuestion) -> bool:
+    return names(found, question) or found.strength is Strength.STATED
 
 
 def _is_the_opposite(found: Candidate, candidates: Sequence[Candidate], question: GradedQuestion) -> bool:
@@ -163,6 +199,13 @@ def _is_the_opposite(found: Candidate, candidates: Sequence[Candidate], question
         and (names(each, question) or (event & stems_in(_caption(each)) and not OPPOSITE.search(_caption(each))))
         for each in candidates
     )
+
+
+def _is_of_other_values(found: Candidate, candidates: Sequence[Candidate], question: GradedQuestion) -> bool:
+    """Whether it is said of another range than the one asked, and is neither called the answer nor a form of it."""
+    if has_the_range_asked(found, question) is not False or is_concluded(found):
+        return False
+    return not any(found.agrees_with(each) and has_the_range_asked(each, question) for each in candidates)
 
 
 def _caption(found: Candidate) -> str:
@@ -185,18 +228,12 @@ def _is_a_count(found: Candidate, question: GradedQuestion) -> bool:
 
 def is_an_alternative(other: Candidate, forms: Sequence[Candidate], question: GradedQuestion) -> bool:
     """Whether the student says in so many words that this other value is the answer too."""
-    context, beside = other.passage.context, (form.passage.context for form in forms)
-    is_joined = any(
-        each.sentence == context.sentence and (_JOINS.match(each.lead) or _JOINS.match(context.lead)) for each in beside
-    )
-    return (is_joined and not _is_an_input(other, forms)) or names(other, question) or other.strength is Strength.STATED
-
-
-def _is_an_input(other: Candidate, forms: Sequence[Candidate]) -> bool:
-    """Whether it only ends a list of givens for a worked answer, as in `n = 10 and r = 8 give E(X) = …`."""
-    is_a_symbol = other.is_given and len(other.name) == 1 and not other.moment
-    is_listed = other.passage.context.lead.strip(" ,") == "and"
-    return is_a_symbol and is_listed and all(form.is_worked and form.name not in ("", other.name) for form in forms)
+    for form in _next_to(other, forms):
+        leads = [each.passage.context.lead for each in (form, other)]
+        is_another = _has_its_own_name(other, forms, question) and all(each.name for each in forms)
+        if any(map((_OR if is_another else _JOINS).match, leads)):
+            return True
+    return _is_claimed(other, question)
 
 
 class _Choice:
@@ -226,22 +263,31 @@ class _Choice:
         return is_a_result and any(form.is_used_by(other) for form in self.forms)
 
     def _is_a_step(self, other: Candidate) -> bool:
-        return other in self._terms or any(other.is_used_by(each) for each in self.pool[self.places[other] + 1 :])
+        return any(other.is_used_by(each) for each in self.pool[self.places[other] + 1 :])
 
     @cached_property
     def _terms(self) -> list[Candidate]:
-        """The named values just before the answer, if they add up to it."""
-        total: Scalar = 0
-        before = self.pool[: min(map(self.places.__getitem__, self.forms))]
-        for count, each in enumerate(takewhile(lambda each: each.name, reversed(before)), 1):
-            if not is_rational(each.value) or not is_rational(answer := self.forms[0].value):
-                break
-            if is_within(_ROUNDINGS, total := add(total, each.value), answer) and count > 1:
-                return list(before[-count:])
-        return []
+        """The values next to the answer that give it with no arithmetic shown: by their sum, product or quotient."""
+        places, answer = [self.places[each] for each in self.forms], self.forms[0].value
+        terms: list[Candidate] = []
+        for side in (self.pool[: min(places)][::-1], self.pool[max(places) + 1 :]) if is_rational(answer) else ():
+            told = list(takewhile(lambda each: is_rational(each.value) and not each.is_bare, side))
+            values = [Fraction(each.value) for each in told if is_rational(each.value)]
+            sums = (
+                told[:count]
+                for count, total in enumerate(accumulate(values), 1)
+                if is_within(_ROUNDINGS, total, answer)
+            )
+            terms += next((each for each in sums if len(each) > 1), [])
+            for (one, a), (other, b) in permutations(list(zip(told, values, strict=True))[:_NEARBY], 2):
+                if b not in (0, 1) and a != 1 and any(is_within(_ROUNDINGS, each, answer) for each in (a * b, a / b)):
+                    terms += [one, other]
+        return terms
 
     def is_a_rival(self, other: Candidate) -> bool:
         """Whether a different value may also be meant as the answer."""
+        if _is_an_input(other, self.forms, self.question, self._terms):
+            return False
         is_a_count = self.question.asks_for_a_probability and is_integer(other.value)
         if is_an_alternative(other, self.forms, self.question) and not (is_a_count and other.is_given):
             return True
@@ -259,13 +305,11 @@ class _Choice:
         """Whether the work ends by concluding a given, in a sentence that has no other value."""
         context = given.passage.context
         is_alone = all(each is given or each.passage.context.sentence != context.sentence for each in self.pool)
-        is_concluded = CONCLUDES.search(context.lead) is not None and not content_words(context.after)
-        return given is self.pool[-1] and is_alone and is_concluded and not given.name
+        is_last = CONCLUDES.search(context.lead) is not None and not content_words(context.after)
+        return given is self.pool[-1] and is_alone and is_last and not given.name
 
     def _is_a_later_try(self, other: Candidate) -> bool:
         """Whether a value after the answer is more than a remark on it: a number of its working, or one of a name."""
-        if self._explains_an_input(other):
-            return False
         if other.strength >= Strength.OFFERED:
             return not other.name or other.is_in_code or (self.is_carried_on_by(other) and not self.is_named)
         is_a_share = other.literal is None or not other.literal.is_whole
@@ -274,12 +318,6 @@ class _Choice:
         is_about_it = likeness(stems_in(other.words), stems_in(self.question.heading.statement)) > Fraction(1, 2)
         is_a_remark = is_its_own or bool(other.name) or other.is_in_code or (is_the_complement and not is_about_it)
         return is_a_share and not is_a_remark
-
-    def _explains_an_input(self, other: Candidate) -> bool:
-        """Whether a sentence only says how a number in the named answer's working was found."""
-        is_put_forward = other.is_alone or other.is_led_to or CONCLUDES.search(other.passage.context.before)
-        is_an_input = other.is_worked and any(map(other.is_used_by, self.forms))
-        return self.is_named and is_an_input and not other.is_in_code and not is_put_forward
 
     def _is_an_earlier_try(self, other: Candidate) -> bool:
         """Whether a value from which nothing is worked out looks like an answer, and not like a result on the way."""
@@ -291,12 +329,12 @@ class _Choice:
             return other.is_alone and not (other.is_worked or other.name or other.is_stored)
         if other.name and not other.is_in_code:
             return other.outline is not None and any(_is_parallel(form, other) for form in self.forms)
-        is_concluded = any(CONCLUDES.search(form.passage.context.before) for form in self.forms)
+        is_summed_up = any(CONCLUDES.search(form.passage.context.before) for form in self.forms)
         is_the_only_work = (
             other.is_worked and sum(each.strength >= Strength.OFFERED for each in self.pool) <= len(self.forms) + 1
         )
         is_one_of_a_series = other.is_worked and sum(each.is_worked for each in self.pool) > _MOST_TRIES
-        return is_the_only_work or (other.is_alone and not other.is_worked) or not (is_concluded or is_one_of_a_series)
+        return is_the_only_work or (other.is_alone and not other.is_worked) or not (is_summed_up or is_one_of_a_series)
 
     def doubts(self) -> Iterator[str]:
         """Why something that could not be read may be the answer after all."""

@@ -10,6 +10,7 @@ from itertools import groupby
 from symprob import limits
 from symprob.apps.grade.marks import SheetQuestion
 from symprob.apps.grade.own_words import Statements
+from symprob.apps.grade.phrasing import sentences_in
 from symprob.apps.grade.vocabulary import numbers_in_text, with_decimal_points
 from symprob.errors import ModelError, UnsupportedError
 from symprob.inference.unroll import symbol_values
@@ -32,6 +33,7 @@ _IN_GENERAL = re.compile(
     r"(?i)\b(?:in general|generally|always|necessarily|guaranteed|implied by|asserted by|must it|does it follow"
     r"|true ?(?:or|/) ?false)\b"
 )
+_ASKS = re.compile(r"(?i)[?？]|\b(?:find|calculate|compute|determine)\b")
 _ASKS_FOR_A_CHANCE = re.compile(
     r"(?i)\b(?:(?:what is|what's|find|calculate|compute) the (?:probability|chance)|how likely)\b"
 )
@@ -52,6 +54,7 @@ class GradedQuestion:
     setting: Workspace
     query: Query
     key: Answer
+    wording: str  # the sentences of the statement that ask it
     rows: tuple[Term, ...] = ()  # of a table, which may be answered one at a time
     approximation: str = ""  # the one of `APPROXIMATIONS` that is asked for; `query` is then the exact probability
 
@@ -227,7 +230,12 @@ class Assignment:
         self._settings: dict[Hashable, Workspace] = {}
         self.problems: list[SheetProblem] = []
         for number, group in groupby(enumerate(all_asked), lambda each: each[1].place.problem_number):
-            questions = tuple(self._question(at, asked) for at, asked in group)
+            parts = (list(part) for _, part in groupby(group, lambda each: each[1].place.part))
+            questions = tuple(
+                self._question(at, asked, wording)
+                for part in parts
+                for (at, asked), wording in zip(part, _wordings(part[0][1].place, len(part)), strict=True)
+            )
             facts = "\n".join(listing.written.facts.get(number, ()))
             self.problems.append(
                 SheetProblem(questions[0].heading.problem, questions[0].heading.setup, questions, facts)
@@ -264,7 +272,7 @@ class Assignment:
             self._settings[asked.facts] = replay.workspace
         return self._settings[asked.facts]
 
-    def _question(self, at: int, asked: _Asked) -> GradedQuestion:
+    def _question(self, at: int, asked: _Asked, wording: str) -> GradedQuestion:
         setting, place, key = self._setting(at, asked), asked.place, asked.answer
         with limits.applied(self.limits):
             query = query_of(setting, setting.scope(asked.bound, may_create=False), asked.statement.claim, asked.bound)
@@ -280,7 +288,14 @@ class Assignment:
             heading = SheetQuestion(
                 key.query, place.problem, place.part, place.points, place.setup, place.statement, text
             )
-        return GradedQuestion(heading, setting, query, key, rows, method)
+        return GradedQuestion(heading, setting, query, key, wording, rows, method)
+
+
+def _wordings(place: SheetPlace, count: int) -> list[str]:
+    """For each question of a part, a sentence if as many ask something; else its statement or the problem's last."""
+    sentences = sentences_in(place.statement or place.setup)
+    asking = [each for each in sentences if _ASKS.search(each)]
+    return asking if len(asking) == count > 1 else [place.statement or (asking or sentences)[-1]] * count
 
 
 def _key_text(key: Answer, as_in_a_book: bool) -> str:

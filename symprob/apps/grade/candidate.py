@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from symprob.apps.grade.chain_reading import ReadChain, Side
-from symprob.apps.grade.event_phrases import outline_of, probability_mentions
+from symprob.apps.grade.event_phrases import outline_of, probability_mentions, without_mentions
 from symprob.apps.grade.extract import Passage
 from symprob.maths.numbers import (
     Scalar,
@@ -29,9 +29,19 @@ _FLOAT_DIGITS = 12  # that a computer's arithmetic can be trusted to keep
 _COPIED = Fraction(1, 100)  # a number this close to a result may be that result, rounded
 _MISCOPIED = Fraction(1, 20)
 _MOMENTS = {
-    "Var": r"variance|(?<![a-z])var(?![a-z])|\bV\s?[(\[]|(?:sigma|σ)\s?(?:\^\{?2|²)",
-    "SD": r"standard.?dev|\bs\.d\b|\bstd|stdev|\bsigma\b|σ|(?<![a-z])sd(?![a-z])",
-    "E": r"expect|average|(?<![a-z])(?:mean|avg|ev|ex|mu)(?![a-z])|\bE\s?[(\[]|μ",
+    "Var": (
+        r"vari[aâ]n(?!t)|(?<![a-z])var[xy]?(?![a-z])|\b(?:V|(?-i:D))\s?[(\[]|(?:sigma|σ)\s?(?:\^\{?2|²)"
+        r"|дисперс|方差|분산"
+    ),
+    "SD": (
+        r"standard?.?(?:dev|abw|afw)|\bs\.d\b|\bstd|stdev|\bsigma\b|σ|(?<![a-z])sd(?![a-z])"
+        r"|desvia|desvio|deviazione|écart|simpangan|отклонени|标准差|標準差|표준 ?편차"
+    ),
+    "E": (
+        r"expect|average|(?<![a-z])(?:mean|avg|ev|ex|mu)(?![a-z]| ?\^ ?2)|\b(?:E|(?-i:M))\s?[(\[]|μ"
+        r"|esp[eé]ra[nd]|\bm[eé]dia\b|moyenne|erwartung|mittelwert|verwachting|rata-?(?:an|rata)|harapan"
+        r"|ожидани|средне[ем]|期望|均值|평균|기댓값"
+    ),
 }
 _SHORTCUT = re.compile(
     r"E[(\[].+(?:\^\{?2\}?|²)[)\]][-−–][(\[]?(?:E[(\[].+[)\]]|μ|\\mu)(?:\^\{?2\}?|²)"
@@ -83,6 +93,16 @@ class Candidate:
         return self.passage.row.kind == "value"
 
     @property
+    def is_bare(self) -> bool:
+        """Whether it is a number with no words, name or working."""
+        return self.is_alone and not (self.is_worked or self.name or self.is_in_code)
+
+    @property
+    def place(self) -> tuple[int, ...]:
+        """What puts candidates in reading order."""
+        return *self.passage.row.place, self.passage.span.last, -self.passage.span.left
+
+    @property
     def working(self) -> Term:
         """The first side of its chain that is only numbers."""
         assert self.chain is not None
@@ -108,8 +128,11 @@ class Candidate:
 
     @cached_property
     def outline(self) -> str | None:
-        """The form of the probability that heads its chain, if one does."""
-        return next((outline_of(mention.event) for mention in probability_mentions(self.name)), None)
+        """The form of the probability that heads its chain, if one does. A quotient of two is a conditional one."""
+        outlines = [outline_of(mention.event) for mention in probability_mentions(self.name)]
+        if len(outlines) > 1:
+            return "|" if re.search(r"/|frac", without_mentions(self.name)) else ""
+        return next(iter(outlines), None)
 
     def is_a_rounding_of(self, value: Scalar) -> bool:
         """Whether it is the value exactly, rounded, cut off, or as a float holds it."""
@@ -163,9 +186,9 @@ def is_a_float_for(literal: Literal, size: Scalar) -> bool:
     return is_long and is_within(Fraction(1, 10**_FLOAT_DIGITS), literal.value, size)
 
 
-def moments_in(text: str) -> set[str]:
-    """Which of `E`, `Var` and `SD` the text speaks of."""
-    return {each.lastgroup or "" for each in _MOMENT.finditer(text)}
+def moments_in(text: str) -> list[str]:
+    """Which of `E`, `Var` and `SD` the text speaks of, in order."""
+    return list(dict.fromkeys(each.lastgroup or "" for each in _MOMENT.finditer(text)))
 
 
 def is_finite_constant(value: Scalar) -> bool:

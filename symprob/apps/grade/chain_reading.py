@@ -23,6 +23,7 @@ from symprob.model.terms import (
     TRUE,
     Calculus,
     Const,
+    Moment,
     Prob,
     Term,
     ValueSymbol,
@@ -49,7 +50,7 @@ _ENDS_A_PHRASE = re.compile(r"\d+(?: [^\W\d]{3,})?")
 _CITES_EQUATIONS = re.compile(r"\(\d\)(?: ?[-+/] ?\(\d\))+|\\d?frac(?:\{\(\d\)\}){2}")
 _AT_INFINITY = re.compile(r"(?:\\infty|∞).{0,80}\be\^\{?-\w?(?:\\infty|∞)")
 _OF_AN_EVENT = re.compile(r"(?i)\b(?:probability|chance) (?:of|that)(?: the| an?| getting)*$")  # `sum = 7 = 1/6`
-_TRUTH = re.compile(r"\b(\w+) ?= ?(T|F|[Tt]rue|[Ff]alse)\b")
+_TRUTH = re.compile(r"\b(\w+) ?= ?(T|F|[Tt]rue|[Ff]alse|[Yy]es|[Nn]o)\b")
 _ALL_BUT_EQUAL = Fraction(1, 20)
 
 
@@ -225,16 +226,18 @@ class ChainReader:
         return text
 
     def _with_truths(self, text: str) -> str:
-        """`B = T` is `B = 1`, if B is a variable of just 0 and 1."""
+        """`B = T` and `B = yes` are `B = 1`, if B is a variable of just 0 and 1, and `B = true` if it is an event."""
 
-        def as_a_number(found: re.Match[str]) -> str:
-            variable = self.setting.model.variables.get(found[1])
-            if variable is None or variable.kind is Kind.EVENT or self._is_a_name(found[2]):
+        def as_its_value(found: re.Match[str]) -> str:
+            variable, holds = self.setting.model.variables.get(found[1]), found[2][0] in "TtYy"
+            if variable is None or self._is_a_name(found[2]):
                 return found[0]
+            if variable.kind is Kind.EVENT:
+                return f"{found[1]} = {str(holds).lower()}"
             is_binary = set(islice(variable.support.positions, 3)) == {0, 1}
-            return f"{found[1]} = {int(found[2][0] in 'Tt')}" if is_binary else found[0]
+            return f"{found[1]} = {int(holds)}" if is_binary else found[0]
 
-        return _TRUTH.sub(as_a_number, text)
+        return _TRUTH.sub(as_its_value, text)
 
     def _is_a_name(self, text: str) -> bool:
         return any(map(self.setting.model.names.spelled, (text, text.replace("_", ""))))
@@ -261,7 +264,7 @@ class ChainReader:
     def _side(self, text: str, term: Term) -> Side:
         if isinstance(term, ValueSymbol) or (text in ("e", "pi") and not parameters_in(term)):
             return Side(text)  # more likely a name of the student's
-        if _CITES_EQUATIONS.fullmatch(text):
+        if _CITES_EQUATIONS.fullmatch(text) or self._is_misread(term):
             return Side(text)
         if has_probability(term) or is_argmax(term) or free_symbols(term):
             return Side(text, term)
@@ -275,6 +278,13 @@ class ChainReader:
             bool(self.setting.model.infinite) and self.fixed(term) is not None
         )  # as `c/3` is, for a density's c
         return Side(text, term, None if is_unfinished else self._formula(term))
+
+    def _is_misread(self, term: Term) -> bool:
+        """Whether the `blue` of `P(no blue)` is any value of a number `Blue`, or `H(P(A), P(B))` that of constants."""
+        words = (each.variable for each in free_symbols(term) if len(each.written) > 2)
+        if any((found := self.setting.model.variables.get(each)) and found.kind is Kind.NUMBER for each in words):
+            return True
+        return isinstance(term, Moment) and all(isinstance(each, Prob) for each in term.operands)
 
     def _formula(self, term: Term) -> Scalar | None:
         """The value of arithmetic on parameters: a number if the facts fix them, and else a formula."""

@@ -9,7 +9,7 @@ from symprob.apps.grade.marks import Mark
 from symprob.apps.grade.phrasing import LONGEST_SEARCHED
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.proofs import ProofReader, as_comparison
-from symprob.apps.grade.stated_reasons import line_that_tests_overlap
+from symprob.apps.grade.stated_reasons import line_that_tests_overlap, tests_something_else
 from symprob.apps.grade.working import Fault
 from symprob.apps.grade.yes_or_no import Stance, leans_the_other_way, said_of
 from symprob.model.claims import Independence, Relation
@@ -56,6 +56,8 @@ def _of_yes_or_no(work: QuestionWork, holds: bool, statement: str) -> Mark | Non
         mark = work.mark("wrong") if is_wrong else work.mark("review", "it is unclear whether this is the answer")
     elif isinstance(claim, Independence) and (line := line_that_tests_overlap(said)):
         mark = work.mark("review", f"line {line} may confuse independent events with events that cannot both happen")
+    elif work.is_alone and tests_something_else(work):
+        mark = work.mark("review", "what it compares may not be a test of independence")
     elif work.is_alone and (faults := list(_wrong_steps(work, holds))):
         mark = work.mark("review", "the answer is right, but a step is in doubt", faults, "a step is in doubt")
     else:

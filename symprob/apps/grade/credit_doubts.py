@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 
 from symprob.apps.grade.answers import answer_among, names
 from symprob.apps.grade.candidate import Candidate
+from symprob.apps.grade.captions import is_said_of_another_range
 from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.closeness import Fit
 from symprob.apps.grade.event_phrases import Joined, probability_mentions
@@ -53,6 +54,8 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
         yield f"{best.text} may be said of the opposite event"
     if any(map(partial(_is_said_the_other_way_round, answer), read.forms)):
         yield f"{best.text} may be said with the event and the condition swapped"
+    if is_said_of_another_range(read.forms, answer.question):
+        yield f"{best.text} is said of other values than those that are asked about"
     if not read.is_named and (
         word := next(filter(None, map(partial(_word_for_another_event, answer), read.forms)), "")
     ):
@@ -142,18 +145,18 @@ def _is_said_the_other_way_round(answer: JudgedAnswer, found: Candidate) -> bool
 def _word_for_another_event(answer: JudgedAnswer, found: Candidate) -> str:
     """A word of the problem, and not of the part, that labels it in place of the event asked: `new` for `old`."""
     heading, label = answer.question.heading, _unread_label(answer, found)
-    if not isinstance(answer.question.query, Prob) or not heading.statement or NEGATION.search(label):
+    if not isinstance(answer.question.query, Prob) or not answer.question.wording or NEGATION.search(label):
         return ""
     event = {each for each in stems_in(heading.query.partition("|")[0]) if each.isalpha() and len(each) > 1}
     told, context = stems_in(heading.setup), found.passage.context
     words = {stem(each): each for each in content_words(label) if each.isalpha() and each != "one"}
-    stated = [stem(each) for each in content_words(heading.statement)]
-    own = [each for each in words if each not in stems_in(f"{heading.statement} {heading.query}")]
+    stated = [stem(each) for each in content_words(answer.question.wording)]
+    own = [each for each in words if each not in stems_in(f"{answer.question.wording} {heading.query}")]
     is_called_so = found.outline is not None and len(own) == len(words)
     said = stems_in(label if found.outline is not None else f"{re.split('[,;]', context.before)[-1]} {label}")
     if not event.isdisjoint(said) or (event.isdisjoint(stated) and not is_called_so):
         return ""
-    is_a_label = told >= set(own) and len(words) <= _LONGEST_LABEL
+    is_a_label = bool(heading.statement) and told >= set(own) and len(words) <= _LONGEST_LABEL
     nouns = {noun for word, noun in pairwise(stated) if word in event}
     in_its_place = {word for word, noun in pairwise(words) if noun in nouns}
     return next((words[each] for each in own if each in told and (each in in_its_place or is_a_label)), "")

@@ -17,15 +17,16 @@ _TOPIC = re.compile(
     rf"|\b(?:{SO})\b|вероятн|wahrscheinl|확률|概率|機率"
 )
 _LEADS_TO_A_VALUE = re.compile(
-    r"(?i)(?:\b(?:is|are|be|was|equals?|to|gives?|gets?|got|have|yields?|of|at|es|é|est|ist|равна)|[:≈~])"
+    r"(?i)(?:\b(?:is|are|be|was|equals?|to|given by|gives?|gets?|got|have|yields?|of|at|es|é|est|ist|равна)|[:≈~])"
     r"(?: (?:an?|the|only|just|still|also|about|approx\w*|around|roughly|nearly|exactly|then|therefore|now|[:~≈]))*\W*$"
 )
 _REJECTS = re.compile(
     r"(?i)\b(?:not|never|n ' t|isn ' t|than|vs|versus|instead of|compared (?:to|with)|who (?:got|get|said)|unlike|above"
-    r"|below|over|under|least|most|within|between|from|by|per|after|(?:up|answer|solution) to|parts?|problem"
+    r"|below|over|under|least|most|within|between|from|(?<!given )by|per|after|(?:up|answer|solution) to|parts?|problem"
     r"|question|exercise|section|chapter|page|figure|table|equation|eqn?|fig|slide|lecture|theorem|step)"
     r"(?: (?:the|a|about|just|only|be|equal|to|\.))*\s*$"
 )
+_ENDS_A_RANGE = re.compile(r"(?i)\bbetween [-\d. %/]+ and$")
 _COUNTS_SOMETHING = re.compile(r"(?i)(?:decimal|places?|digits?)\b")
 _TIME_SPENT = re.compile(r"(?i)\b(?:hour|minute)s?\b")
 _POINTS_EARNED = re.compile(r"(?i)\bpoints?\b")
@@ -49,7 +50,8 @@ class Weigher:
 
     def __init__(self, problem: SheetProblem) -> None:
         self._topic = frozenset(each for each in stems_in(problem.text) if each.isalpha())
-        self._moments = moments_in(" ".join(problem.statements.values())) - moments_in(problem.setup)  # asked, not told
+        # Those that are asked, and not told.
+        self._moments = set(moments_in(" ".join(problem.statements.values()))).difference(moments_in(problem.setup))
         self._lists = set(_LIST.findall(" ".join(words_in(problem.text))))
         told = (str(SPELT.index(each) + 1) if each in SPELT else each for each in words_in(problem.setup))
         self._counts = {(count, noun) for count, noun in pairwise(told) if count.isdecimal() and content_words(noun)}
@@ -85,6 +87,7 @@ class Weigher:
         unit = context.trail.partition(" ")[0]
         if (
             is_denied
+            or _ENDS_A_RANGE.search(context.before)
             or self._is_in_a_copied_list(found)
             or _COUNTS_SOMETHING.match(unit)
             or self._says(_TIME_SPENT, unit)

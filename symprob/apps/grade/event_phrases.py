@@ -23,6 +23,7 @@ _NOT_BEFORE = re.compile(
 )
 _NOT_AFTER = re.compile(r"\s*(?:['’′ᶜ]|\^\s*(?:[cC]|\\complement|\\prime|\{\s*(?:[cC']|\\complement|\\prime)\s*\}))$")
 _TRUTH = re.compile(r"(?P<event>[^=<>!]+?) ?= ?(?:T|[Tt]rue|(?P<false>F|[Ff]alse))|\+ ?(?P<signed>[^\W\d]\w*)")
+_SIGN_AFTER = re.compile(r"([^\W\d]\w*)\^?\{?(?:\+|([-−]))\}?")  # a test's result, as in `T+`
 _OPENERS, _CLOSERS = "([{", ")]}"
 _LONGEST = 400
 _DEEPEST = 12
@@ -109,6 +110,8 @@ def _parsed(text: str, depth: int = 0) -> EventPhrase:
     if found := _TRUTH.fullmatch(text):
         event = _parsed(found["event"] or found["signed"], depth + 1)
         return Joined("not", (event,)) if found["false"] else event
+    if found := _SIGN_AFTER.fullmatch(text):
+        return Joined("not", (found[1],)) if found[2] else found[1]
     is_a_comparison = re.search(r"[=<>≤≥]|\\[lg]eq?\b", text) is not None and not text.endswith(")")
     if (found := _NOT_BEFORE.match(text)) and found.end() < len(text) and not is_a_comparison:
         return Joined("not", (_parsed(text[found.end() :], depth + 1),))

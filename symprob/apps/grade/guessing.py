@@ -32,7 +32,7 @@ class _Value:
 
     @property
     def is_bare(self) -> bool:
-        return all(each.is_alone and not (each.is_worked or each.name or each.is_in_code) for each in self.forms)
+        return all(each.is_bare for each in self.forms)
 
     def weight(self, question: GradedQuestion, its_words: frozenset[str]) -> int:
         """How much speaks for its being the answer; nothing if it cannot be."""

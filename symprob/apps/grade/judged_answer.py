@@ -22,7 +22,7 @@ class JudgedAnswer:
         self.fit = self._overall(list(self.fits.values()))
         alike = [form for form, fit in self.fits.items() if fit is self.fit]
         self.best = next((form for form in alike if form.is_worked), alike[0])
-        self.last = max(read.forms, key=lambda form: (form.passage.row.place, -form.passage.span.left))
+        self.last = max(read.forms, key=lambda form: form.place)
         if self.fit is Fit.WRONG and self.best.passage.doubts and self._is_its_result(self.last):
             self.best = self.last
 

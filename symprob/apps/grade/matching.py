@@ -247,6 +247,7 @@ def _definitions(texts: Iterable[str], phrases: Iterable[str]) -> dict[str, str]
 def _by_words(phrase: str, targets: Sequence[_Target]) -> _Target | None:
     """The one event that the phrase names, if its other words do not make it another."""
     phrase = re.sub(r"(?<!\w)[-+−](?!\w)", lambda sign: f" {_SIGNS[sign[0]]} ", phrase)
+    phrase = re.sub(r"(?<=\w{3})_c$", " not", phrase)  # the complement's c, set too low
     words = words_in(
         re.sub(r"(?<=\w )a(?= )|^[aA](?= (?!is|was|has|draw)[a-z]{2})", "", phrase)
     )  # the article names nothing
@@ -271,7 +272,8 @@ def _is_qualified(phrase: str) -> bool:
 
 
 def _is_like(word: str, name: str) -> bool:
-    return stem(word) == stem(name) or (len(word) > 2 and word not in _NEGATIONS and name.startswith(word))
+    is_cut_short = len(word) > 2 and word not in _NEGATIONS and name.startswith(word)
+    return stem(word) == stem(name) or is_cut_short or (name in ("pos", "neg") and word.startswith(name))
 
 
 def _is_opposite(word: str, target: _Target) -> bool:

@@ -7,23 +7,61 @@ from typing import TypeAlias
 
 from symprob.apps.grade.answers import ReadAnswer, answer_among, may_answer, moment_asked, names
 from symprob.apps.grade.assignment import GradedQuestion
-from symprob.apps.grade.candidate import Candidate, Strength, distinct_values, final_results
+from symprob.apps.grade.candidate import Candidate, Strength, distinct_values, final_results, moments_in
+from symprob.apps.grade.captions import caption_of, has_the_range_asked
 from symprob.apps.grade.guessing import likeliest_answers
+from symprob.apps.grade.misgivings import NEGATION
 from symprob.apps.grade.part_finder import PartRows
 from symprob.apps.grade.problem_work import PartWork
-from symprob.apps.grade.vocabulary import stems_in
+from symprob.apps.grade.vocabulary import content_words, stem, stems_in
 
 Answers: TypeAlias = dict[GradedQuestion, ReadAnswer]
+_BETWEEN = re.compile(r"\W*(?:and)?\W*")
 _SQUARED = re.compile(r"\^ ?\{?2|²")
 
 
 def share_out(part: PartWork, candidates: Sequence[Candidate], questions: Sequence[GradedQuestion]) -> Answers:
     """The answers by what each value is called, and the rest by their order."""
+    if not part.stretch.holds_other_parts and (listed := _listed(candidates, questions)):
+        return listed
     found = _as_called(candidates, questions)
     if not part.stretch.holds_other_parts:
         found = _counted_off(part.stretch, candidates, questions, found)
     known = {question: read for question, read in found.items() if read.is_plain and read.forms}
-    return found if len(known) == len(questions) else found | likeliest_answers(part.rows, candidates, questions, known)
+    if len(known) < len(questions):
+        found |= likeliest_answers(part.rows, candidates, questions, known)
+    return {question: _as_captioned(read, candidates, question, questions) for question, read in found.items()}
+
+
+def _as_captioned(
+    read: ReadAnswer, candidates: Sequence[Candidate], question: GradedQuestion, questions: Sequence[GradedQuestion]
+) -> ReadAnswer:
+    """The answer, unless its caption is another question's. Then it is a value with this one's caption, as a guess."""
+    meant = {_question_of(caption_of(form), questions) for form in read.forms} - {None}
+    if read.is_named or not meant or question in meant:
+        return read
+    captioned = [each for each in candidates if _question_of(caption_of(each), questions) is question]
+    doubted = replace(read, doubt=f"{read.forms[0].text} may be meant for another question")
+    return replace(answer_among(captioned, question) or doubted, is_plain=False)
+
+
+def _listed(candidates: Sequence[Candidate], questions: Sequence[GradedQuestion]) -> Answers:
+    """The answers if the work ends in a list with one for each question: `The mean and variance are 2 and 1.5`."""
+    values = [each for each in candidates if each.strength > Strength.NONE]
+    last = values[-1].passage.context if values else None
+    listed = [each for each in values if last and each.passage.context.sentence == last.sentence]
+    if len(listed) != len(questions) or len(listed) < 2 or any(each.name or each.value is None for each in listed):
+        return {}
+    lead, wording = listed[0].passage.context.before, " ".join(each.wording for each in questions)
+    said = [*dict.fromkeys(word for word in map(stem, content_words(lead)) if word in stems_in(wording))]
+    is_in_order = said == [*dict.fromkeys(word for word in map(stem, content_words(wording)) if word in said)]
+    is_in_order &= moments_in(lead) in ([], [*map(moment_asked, questions)]) and "P (" not in lead
+    if not is_in_order or not all(_BETWEEN.fullmatch(each.passage.context.lead) for each in listed[1:]):
+        return {}
+    found = {each: ReadAnswer([value], is_plain=False) for each, value in zip(questions, listed, strict=True)}
+    for question, earlier in _as_called(values[: -len(listed)], questions).items():
+        found[question].rivals += earlier.forms
+    return found
 
 
 def _counted_off(
@@ -57,14 +95,18 @@ def _as_called(candidates: Sequence[Candidate], questions: Sequence[GradedQuesti
     """The answers that their names or words give away. Mere words yield to one value for each question in turn."""
     fitting = {each: [one for one in candidates if _is_plainly_for(one, each, questions)] for each in questions}
     groups = distinct_values([each for each in candidates if each.strength >= Strength.OFFERED])
-    is_said = any(names(each, question) or each.moment for question, its in fitting.items() for each in its)
+    is_said = any(
+        names(each, question) or each.moment or has_the_range_asked(each, question)
+        for question, its in fitting.items()
+        for each in its
+    )
     if len(groups) == len(questions) and not is_said:
         turns = zip(fitting.values(), groups, strict=True)
         if any(its and its[-1] not in group for its, group in turns):
             return _in_turn(groups, questions, plain=())
     found = {question: read for question, its in fitting.items() if (read := answer_among(its, question))}
     for read in (each for each in found.values() if each.forms):
-        worked = (each for each in candidates if each.is_worked and each not in read.forms)
+        worked = (each for each in candidates if each.is_worked and not each.quantities and each not in read.forms)
         read.forms += [each for each in worked if each.value == read.forms[0].value]
     return found
 
@@ -86,17 +128,30 @@ def _is_plainly_for(candidate: Candidate, question: GradedQuestion, questions: S
     others = [each for each in questions if each is not question]
     if names(candidate, question):
         return not any(names(candidate, each) for each in others)
-    if candidate.strength < Strength.OFFERED or not may_answer(candidate, question):
+    if not may_answer(candidate, question):
+        return False
+    if candidate.outline is not None and has_the_range_asked(candidate, question):
+        return not any(has_the_range_asked(candidate, each) for each in others)
+    if candidate.strength < Strength.OFFERED:
         return False
     if (moment := moment_asked(question)) and moment not in map(moment_asked, others):
         is_a_step = _SQUARED.search(candidate.name) and not _SQUARED.search(question.heading.query)
         return candidate.moment == moment and not (is_a_step and moment == "E" and "Var" in map(moment_asked, others))
-    asked, words = stems_in(question.heading.statement), stems_in(f"{candidate.words} {candidate.name}")
-    wordings = [stems_in(each.heading.statement) for each in others]
-    its_own = asked.difference(*wordings)
-    worded = frozenset(filter(str.isalpha, its_own)) - {"and", "or"}  # any work has those, and small numbers
-    is_called = _has_most(words, its_own) and (not worded or _has_most(words, worded))
-    return is_called and not any(_has_most(words, each - asked) for each in wordings)
+    return _question_of(f"{candidate.words} {candidate.name}", questions) is question
+
+
+def _question_of(text: str, questions: Sequence[GradedQuestion]) -> GradedQuestion | None:
+    """The one whose own words the text has most of, if it has not also most of what sets another apart from it."""
+    words, wordings = stems_in(text), {each: stems_in(each.wording) for each in questions}
+    for question, asked in wordings.items():
+        others = [wording for each, wording in wordings.items() if each is not question]
+        its_own = asked.difference(*others)
+        worded = frozenset(filter(str.isalpha, its_own)) - {"and", "or"}  # any work has those, and small numbers
+        is_called = _has_most(words, its_own) and (not worded or _has_most(words, worded))
+        is_called &= not NEGATION.search(text) or NEGATION.search(question.wording) is not None
+        if is_called and not any(_has_most(words, each - asked) for each in others):
+            return question
+    return None
 
 
 def _has_most(words: frozenset[str], wanted: frozenset[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import permutations
 
 from symprob.apps.grade.phrasing import LONGEST_SEARCHED
 from symprob.apps.grade.problem_work import QuestionWork
@@ -9,7 +10,7 @@ from symprob.apps.grade.vocabulary import stems_in
 from symprob.apps.grade.yes_or_no import Said, Stance, assertions_in
 from symprob.maths.numbers import multiply
 from symprob.model.claims import Disjoint, Independence
-from symprob.model.terms import TRUE, Prob, RandomVar, Term, all_of, is_op
+from symprob.model.terms import TRUE, Prob, RandomVar, Term, all_of, is_op, op
 from symprob.model.variables import Kind
 
 _REASON = re.compile(r"(?i)\b(?:because|since|as)\b(.{0,200}?)(?:[,;]|\.(?!\d)|\b(?:but|while|and so)\b|$)")
@@ -18,6 +19,10 @@ _OVERLAP = re.compile(
     r"|(?P<both>overlap|(?:happen|occur) (?:together|at the same time)|both (?:happen|occur))"
 )
 _DENIAL = re.compile(r"(?i)\b(?:no|not|cannot|never)\b|n['’]t|≠|!=|\\neq?")
+_COMPARES = re.compile(r"(?i)[\d)] ?(?:≠|!=|\\neq?\b|=|(?:is|does) (?:not )?equals?(?: to)?|is not) ?(?:[\d.]|P ?\()")
+_TESTS = re.compile(
+    r"(?i)[|∣*×·/]|\)[ .x]{0,3}(?:Pr? ?)?\(|\\(?:mid|times|cdot|.?frac)|given|times|product|multipl|condition"
+)
 _MAY_BE_ZERO = re.compile(r"(?i)cov|corr|differ|information|[-−] ?P|=.*=")
 
 
@@ -42,6 +47,26 @@ def line_that_tests_overlap(said: Sequence[Said]) -> int | None:
             if each.stance is Stance.of(not do_overlap):
                 return each.row.line
     return None
+
+
+def tests_something_else(work: QuestionWork) -> bool:
+    """Whether the part compares numbers or probabilities, none of which bears on two events' independence."""
+    text = " ".join(row.text[:LONGEST_SEARCHED] for row in work.part.rows)
+    match work.question.query:
+        case Independence(((one,), (other,)), (), condition) if _COMPARES.search(text) and not _TESTS.search(text):
+            if condition != TRUE or {*map(work.question.setting.model.kind, (one, other))} != {Kind.EVENT}:
+                return False
+            pairs = (
+                (a, b) for first, second in permutations((one, other)) for a in _both(first) for b in _both(second)
+            )
+            tests = (each for a, b in pairs for each in (Prob(a, b), op("*", Prob(a, TRUE), Prob(b, TRUE))))
+            values = [value for each in tests if (value := work.checker.fixed(each)) is not None]
+            return bool(values) and not any(found.stands_for(value) for found in work.everywhere for value in values)
+    return False
+
+
+def _both(event: Term) -> tuple[Term, Term]:
+    return event, op("not", event)
 
 
 def _events_spoken_of(work: QuestionWork, sentence: str, kind: type) -> list[Term]:

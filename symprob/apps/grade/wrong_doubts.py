@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, islice, takewhile
 
 from symprob.apps.grade.answers import is_an_alternative, may_answer, moment_asked
 from symprob.apps.grade.candidate import Candidate, Strength, is_finite_constant, is_one_number
+from symprob.apps.grade.captions import caption_of, is_called_the_answer, is_concluded, is_said_of_another_range
 from symprob.apps.grade.carrying import is_carried, may_be_carried, may_rest_on_another_part
 from symprob.apps.grade.closeness import Fit
 from symprob.apps.grade.event_phrases import Joined, probability_mentions
@@ -17,19 +18,21 @@ from symprob.apps.grade.loose_typing import is_loosely_typed, may_have_lost_a_ca
 from symprob.apps.grade.marks import FROM_AN_EARLIER_PART
 from symprob.apps.grade.misgivings import OPPOSITE
 from symprob.apps.grade.part_finder import is_work
-from symprob.apps.grade.phrasing import sentences_in
+from symprob.apps.grade.tidying import LINK
 from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, share_of, stems_in
 from symprob.maths.numbers import Scalar, add, divide, is_rational, multiply, parameters, subtract
-from symprob.model.terms import Prob
+from symprob.model.terms import TRUE, Const, Moment, Prob, Term, all_of, op, walk
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.tolerance import is_within
 
 _GOES_ON = re.compile(r"(?i)\b(?:divided? by|subtract|add (?:them|these)|minus|the rest|out of th)")
 _BREAKS_OFF = re.compile(r"(?i)(?:[:=]|\b(?:is|then|so|and|next))[\s.…]*$")
 _DERIVED = re.compile(r"(?i)(?<![a-z])(?:log|ln) ?\(?P|\bodds\b|unnormali|proportional to")  # from the quantity asked
+_OF_ONE_PIECE = re.compile(r"(?i)\b(?:each|first|single|numerator|denominator)\b")
 _RATIO = re.compile(r"(\d{1,9})/(\d{1,9})")
 _IS_TYPESET = re.compile(r"\\[dt]?(?:frac|binom)|\bC\(")
 _MOST_NUMBERS_IN_A_ROW = 50
+_MOST_STEPS = 12
 _A_SCENE = 3  # words that say what it is about
 _OF_ANY_WORK = stems_in("total number outcomes ways possible favourable cases sample space use rule formula answer")
 _NEAR = Fraction(1, 100)  # how far roundings on the way may move an answer
@@ -103,9 +106,8 @@ def _may_be_misread(answer: JudgedAnswer) -> bool:
 
 def _is_worded_as_asked(answer: JudgedAnswer, found: Candidate) -> bool:
     """Whether the event in its `P( )` has only words of the question, and neither denies anything."""
-    heading, event = answer.question.heading, next(probability_mentions(found.name)).event
+    asked, event = answer.question.wording, next(probability_mentions(found.name)).event
     event = event.operands[0] if isinstance(event, Joined) and event.operator == "|" else event
-    asked = heading.statement or sentences_in(heading.setup)[-1]
     if not isinstance(event, str) or not re.fullmatch(r"(?:[^\W\d]| )+", event) or OPPOSITE.search(f"{event} {asked}"):
         return False
     return frozenset() < stems_in(event) <= stems_in(asked) and not re.search(r"(?i)\b(?:none|least|most)\b", asked)
@@ -150,7 +152,7 @@ def _doubts_of_its_place(answer: JudgedAnswer) -> Iterator[str]:
         yield f"{best.text} may belong to something else"
     if line := _line_of_another_problem(answer):
         yield f"line {line} may start another problem"
-    if not work.is_alone and any(map(partial(_is_of_another_event, answer), answer.read.forms)):
+    if _is_of_another_event(answer):
         yield f"{best.text} may be the probability of another event"
     if (
         is_rational(best.value)
@@ -158,14 +160,8 @@ def _doubts_of_its_place(answer: JudgedAnswer) -> Iterator[str]:
         and not any(map(_is_put_forward, answer.read.forms))
     ):
         yield f"{best.text} may only be the complement of a given"
-    is_no_share = is_rational(value := answer.judge.as_meant(best).value) and not 0 <= value <= 1
-    if (
-        is_no_share
-        and isinstance(answer.question.query, Prob)
-        and answer.question.takes_calculus
-        and best.outline is None
-    ):
-        yield f"{best.text} is no probability, and may only be a step to one"
+    if _may_be_a_step(answer):
+        yield f"{best.text} may only be a step to the answer"
     if any(each.strength >= Strength.OFFERED and not each.is_given for each in work.later):
         yield "more work follows, which may hold the answer"
     if any(map(is_work, work.stretch.again)):
@@ -194,11 +190,44 @@ def _line_of_another_problem(answer: JudgedAnswer) -> int | None:
     return None
 
 
-def _is_of_another_event(answer: JudgedAnswer, found: Candidate) -> bool:
-    """Whether it is called a probability with a number in it that the question lacks, such as `P(sum = 4)`."""
-    heading = answer.question.heading
+def _is_of_another_event(answer: JudgedAnswer) -> bool:
+    """Whether it is said of other values, or shares its part and has a number in its `P( )` that the question lacks."""
+    heading, forms = answer.question.heading, answer.read.forms
     asked = set(numbers_in_text(f"{heading.statement} {heading.query}"))
-    return found.outline is not None and not asked.issuperset(numbers_in_text(found.name))
+    has_another = any(each.outline is not None and not asked.issuperset(numbers_in_text(each.name)) for each in forms)
+    return is_said_of_another_range(forms, answer.question) or (has_another and not answer.work.is_alone)
+
+
+def _may_be_a_step(answer: JudgedAnswer) -> bool:
+    """Whether it is no probability though one is asked, or is on the way to the key and is not called the answer."""
+    question, forms, meant = answer.question, answer.read.forms, answer.judge.as_meant(answer.best)
+    if question.asks_for_a_probability and is_rational(meant.value) and not 0 <= meant.value <= 1:
+        is_a_count = meant.value.denominator == 1 and not any(each.is_led_to or is_concluded(each) for each in forms)
+        return answer.best.outline is None and (question.takes_calculus or is_a_count)
+    if any(is_called_the_answer(each, question) for each in forms):
+        return False
+    captions = " ".join(f"{each.passage.context.lead} {caption_of(each)}" for each in forms)
+    if _OF_ONE_PIECE.search(captions) and not _OF_ONE_PIECE.search(question.wording):
+        return True
+    rows = [row for row in answer.work.part.rows if is_work(row) and row.kind == "text"]
+    if not (re.search(r"[^\W\d]{3}", captions) or (answer.work.is_alone and len(rows) > 1)):
+        return False  # bare arithmetic is offered as the answer, as `P(A, B)` often is for `P(A | B)`
+    values = map(answer.work.checker.fixed, islice(_steps_to(answer.judge.quantity), _MOST_STEPS))
+    return any(value is not None and meant.is_a_rounding_of(value) for value in values)
+
+
+def _steps_to(quantity: Term) -> Iterator[Term]:
+    """What is usually worked out before it."""
+    for part in walk(quantity, stop=(Prob, Moment)):
+        match part:
+            case Prob(event, given) if given == TRUE:
+                yield Prob(op("not", event), TRUE)
+            case Prob(event, given):
+                yield from (Prob(given, TRUE), Prob(all_of([event, given]), TRUE))
+            case Moment("Var" | "SD", (operand,), given):
+                yield from (Moment("E", (each,), given) for each in (operand, op("*", operand, operand)))
+        if part is not quantity and not isinstance(part, Const):
+            yield part
 
 
 def _is_on_topic(answer: JudgedAnswer, found: Candidate) -> bool:
@@ -211,8 +240,11 @@ def _is_on_topic(answer: JudgedAnswer, found: Candidate) -> bool:
     topic = {each for each in stems_in(f"{problem.text} {problem.facts}") if each.isalpha() and len(each) > 2}
     shared = len(stems_in(f"{found.words} {found.name}") & topic)
     shared += bool(found.moment) and found.moment == moment_asked(answer.question)
-    is_first = found.passage.row is next(filter(is_work, work.stretch.rows), None) and not found.is_in_code
+    above = takewhile(lambda row: row is not found.passage.row, filter(is_work, work.stretch.rows))
+    is_first = not found.is_in_code and all(row.kind == "text" and re.search(LINK, row.text) for row in above)
     is_bare = re.fullmatch(r"(?i)\W*(?:(?:the|so|it|is|a|about|probability|chance)\W*)+", found.words) is not None
+    if found.outline is not None and not shared and any(len(each) > 2 for each in stems_in(caption_of(found))):
+        return False  # its event is in words that the problem lacks
     is_the_first_value = found.outline is not None and found is work.own[0] and work.is_placed
     is_plain = found.is_alone or found.strength is Strength.STATED or is_bare or shared > 0
     return shared > 1 or is_the_first_value or (is_first and is_plain)
