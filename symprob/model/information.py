@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from symprob.model.functions import UNDEFINED
 from symprob.model.terms import (
+    ONE,
     ZERO,
     Aggregate,
     Const,
@@ -51,9 +53,13 @@ def _written(name: str, groups: tuple[Terms, ...], given: Term) -> Moment:
 
 
 def by_its_chances(entropy: Moment, values: Iterable[Iterable[Value]]) -> Term:
-    """A joint entropy as -Σ p log₂ p, over these combinations of values. It is for engines that have no tables."""
-    chances = (Prob(taking(entropy.operands, each), entropy.given) for each in values)
-    return op("neg", op("+", *(op("if", op("=", each, ZERO), ZERO, op("*", each, log_2(each))) for each in chances)))
+    """A joint entropy as -Σ p log₂ p, over these combinations of values. It is for engines that have no tables.
+
+    It has no value unless the chances total 1, as those of `W[T]` do not where T may be infinite.
+    """
+    chances = [Prob(taking(entropy.operands, each), entropy.given) for each in values]
+    total = op("+", *(op("if", op("=", each, ZERO), ZERO, op("*", each, log_2(each))) for each in chances))
+    return op("if", op("=", op("+", *chances), ONE), op("neg", total), Const(UNDEFINED))
 
 
 def log_2(number: Term) -> Term:

@@ -22,6 +22,7 @@ from symprob.model.terms import (
     Term,
     children,
     conjuncts,
+    free_symbols,
     is_op,
     is_random,
     mentioned,
@@ -89,7 +90,8 @@ def by_densities(model: FactBase, choice: Aggregate) -> Aggregate:
     names = model.bases(mentioned(*(each for each in parts if is_op(each, "="))))
     if not any(isinstance(model.variables[name].support, Reals) for name in names):
         return choice
-    kind = "density" if all(is_op(each, "=") for each in parts) else "likelihood"
+    is_a_mode = not set(choice.symbols).isdisjoint(free_symbols(chance.event))
+    kind = "density" if is_a_mode and all(is_op(each, "=") for each in parts) else "likelihood"
     return Aggregate("argmax", choice.symbols, Moment(kind, parts, chance.given))
 
 

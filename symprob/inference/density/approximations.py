@@ -30,9 +30,11 @@ from symprob.model.terms import (
     Member,
     Moment,
     Op,
+    Prob,
     RandomVar,
     Term,
     all_of,
+    conjuncts,
     is_op,
     is_random,
     members_in,
@@ -53,11 +55,13 @@ def approximate_probability(law: JointLaw, method: str, event: Term, given: Term
     A condition on that sum is approximated too. Any other gives the mean and the variance that are used.
     """
     subject = _Subject(law.model)
-    event, fixed = subject.rewritten(event), TRUE
-    try:
-        given = subject.rewritten(given)
-    except ModelError:
-        given, fixed = TRUE, given
+    event, on_the_sum, others = subject.rewritten(event), list[Term](), list[Term]()
+    for condition in conjuncts(given):
+        try:
+            on_the_sum.append(subject.rewritten(condition))
+        except ModelError:
+            others.append(condition)
+    given, fixed = all_of(on_the_sum), all_of(others)
     if subject.form is None:
         raise ModelError("there is nothing random here to approximate", hint="leave out `approx`")
     total = subject.form.part(subject.form.weights)
@@ -125,7 +129,10 @@ def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, a
         raise UndefinedValue("a constant has no approximation")
     if method == "poisson":
         start, step = _lattice(law, total, at) or (S.Half, S.Zero)
-        if not (region.is_whole(start) and step.is_Integer and mean not in INFINITE and region.has(mean, POSITIVE)):
+        is_a_count = region.is_whole(start) and step.is_Integer and mean not in INFINITE and region.has(mean, POSITIVE)
+        if is_a_count and (start.is_negative or min(LinearForm.of(total).weights.values()) < 0):
+            is_a_count = region.has(at.number(Prob(op("<", total, Const(0)), fixed)), NIL)
+        if not is_a_count:
             raise ModelError(
                 f"`{text_of(total)}` is no count, so it has no Poisson approximation", hint="leave out `with poisson`"
             )

@@ -18,7 +18,7 @@ from symprob.maths.calculus.signs import NIL
 from symprob.maths.numbers import UndefinedValue, parameters
 from symprob.model.functions import UNDEFINED
 from symprob.model.infinity import few_values
-from symprob.model.terms import TRUE, Prob, Term, Terms, all_of, op, taking
+from symprob.model.terms import TRUE, Prob, Term, Terms, op, taking
 from symprob.model.unparse import text_of
 
 
@@ -36,7 +36,7 @@ def entropy_on(law: JointLaw, terms: Terms, given: Term, at: TermValues) -> Expr
 
 
 def _weights(law: JointLaw, terms: Terms, given: Term, at: TermValues) -> Iterator[Expr]:
-    """The chance of each combination of values, together with the event."""
+    """Numbers in proportion to the chance of each combination of values, given the event."""
     if all(map(law.is_tabled, (*terms, given))):
         for values, weight in law.table(terms if given == TRUE else (*terms, given)).items():
             if UNDEFINED in values and not at.region.has(weight, NIL):
@@ -53,4 +53,4 @@ def _weights(law: JointLaw, terms: Terms, given: Term, at: TermValues) -> Iterat
         domains.append(listed)
         at.number(Prob(op("=", term, term), given))  # which is undefined if the term may be
     limits.require("max_rows", prod(map(len, domains)), "this list of values")
-    yield from (at.number(Prob(all_of([taking(terms, values), given]), TRUE)) for values in product(*domains))
+    yield from (at.number(Prob(taking(terms, values), given)) for values in product(*domains))

@@ -15,11 +15,11 @@ from symprob.inference.evaluate import Symbols
 from symprob.inference.judge import Apart, ByDensities, Finding, JudgesIndependence, Unfactorized
 from symprob.inference.tables import Joint, Underdetermined
 from symprob.maths.calculus.short_forms import short_form
-from symprob.maths.numbers import Scalar, UndefinedValue, from_sympy
+from symprob.maths.numbers import Scalar, UndefinedValue, from_sympy, sign
 from symprob.model.claims import Best, Independence
 from symprob.model.distributions import Values
 from symprob.model.rewrite import by_densities
-from symprob.model.terms import TRUE, Aggregate, Const, Moment, Prob, Term, Terms, Value, with_values
+from symprob.model.terms import TRUE, Aggregate, Const, Moment, Prob, Term, Terms, Value, all_of, with_values
 from symprob.model.variables import Kind
 
 
@@ -90,11 +90,19 @@ class FormulaEvaluator(JudgesIndependence):
 
     def maximisers(self, term: Aggregate) -> list[Values]:
         if not any(map(self.model.is_endless, term.symbols)):
-            return super().maximisers(term)
+            return self._by_an_atom(term) or super().maximisers(term)
         found = maximisers_of(self._forms, term)
         if found is None or any(each.free_symbols for values in found for each in values):
             raise Underdetermined("a parameter")
         return [tuple(map(from_sympy, values)) for values in found]
+
+    def _by_an_atom(self, term: Aggregate) -> list[Values]:
+        """The likeliest values, if any gives the evidence a positive probability, which outweighs every density."""
+        if not isinstance(term.body, Moment) or term.body.kind != "likelihood":
+            return []
+        chance = Prob(all_of(term.body.operands), term.body.given)
+        best = super().maximisers(Aggregate("argmax", term.symbols, chance))
+        return best if sign(self.value(chance, dict(zip(term.symbols, best[0], strict=True)))) else []
 
 
 def _telling_point(found: Truths, symbols: Sequence[Symbol]) -> dict[Symbol, Expr] | None:

@@ -19,6 +19,7 @@ from symprob.model.terms import (
     TRUE,
     ZERO,
     Calculus,
+    Const,
     Moment,
     Prob,
     RandomVar,
@@ -29,6 +30,7 @@ from symprob.model.terms import (
     all_of,
     free_symbols,
     mentioned,
+    minus,
     op,
     taking,
     with_values,
@@ -67,7 +69,10 @@ class ChainEvaluator(Evaluator):
     def joint(self, targets: Terms, given: Term) -> Joint:
         if not self.model.chains.are_run_by(whole := op("and", *targets, given)):
             return self._evaluator_for(Prob(whole, TRUE)).joint(targets, given)
-        return joint_of_chances(self, targets, given)
+        joint = joint_of_chances(self, targets, given)
+        if sign(self.value(minus(Prob(given, TRUE), op("+", ZERO, *map(Const, joint.weights.values()))), {})):
+            raise UndefinedValue("on some runs a term has no value, since a time in it is infinite")
+        return joint
 
     def most_probable(self, targets: Sequence[str], given: Term) -> list[Values]:
         combinations_of(self.model, tuple(map(RandomVar, targets)))  # which refuses infinitely many

@@ -11,7 +11,7 @@ from symprob.errors import ModelError, UnsupportedError
 from symprob.inference.engine import Engine
 from symprob.model.chains import is_stationary
 from symprob.model.claims import Best, Claim, Query, terms_of
-from symprob.model.rewrite import without_lets
+from symprob.model.rewrite import by_densities, without_lets
 from symprob.model.terms import (
     TRUE,
     Calculus,
@@ -68,6 +68,8 @@ def _work_for(workspace: "Sized", engine: Engine, query: Query, answer: results.
 
         return _with_lets_by_name(engine, work_on_a_claim(workspace, engine, query, answer))
     asked = query.as_argmax() if isinstance(query, Best) else query
+    if isinstance(query, Best) and query.method == "mle":
+        asked = by_densities(engine.model, query.as_argmax())
     if work := _with_conditional_moments(workspace, asked, answer):
         return work
     context = Context(engine, all_of(terms_of(asked)))

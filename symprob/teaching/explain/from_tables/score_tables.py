@@ -17,6 +17,7 @@ from symprob.model.terms import (
     Aggregate,
     Const,
     Expanded,
+    Moment,
     Op,
     Param,
     Prob,
@@ -27,6 +28,7 @@ from symprob.model.terms import (
     all_of,
     conjuncts,
     free_symbols,
+    is_op,
     mentioned,
     minimised,
     op,
@@ -43,7 +45,7 @@ from symprob.teaching.explain.from_formulas.book_forms import in_book_form
 from symprob.teaching.explain.from_tables.number_sources import counts_of, having
 from symprob.teaching.explain.givens import assignment
 from symprob.teaching.explain.moves import Move, Reason, WorkingLine, chain_of, line_term
-from symprob.teaching.explain.numerals import are_one_number, as_decimal, number_term, over, worked_text
+from symprob.teaching.explain.numerals import TooLong, are_one_number, as_decimal, number_term, over, worked_text
 from symprob.teaching.explain.reasons import named
 from symprob.teaching.explain.writer import SolutionWriter, work_in_one_form, write_chains, write_rows
 
@@ -62,6 +64,8 @@ _TINY = Fraction(1, 10_000)
 
 def write_choice(writer: SolutionWriter, term: Aggregate, answer: results.Answer, about: About) -> None:
     context, score = writer.context, minimised(term) or term.body
+    if isinstance(score, Moment) and score.kind == "likelihood":
+        score = _as_a_chance_or_a_density(context, term.symbols, score)
     is_a_posterior = isinstance(score, Prob) and score.given != TRUE and not free_symbols(score.given)
     if isinstance(score, Prob) and is_a_posterior and context.value(Prob(score.given, TRUE)) not in (None, 0):
         writer.add([results.Prose(_SAME_DIVISOR)])
@@ -91,6 +95,20 @@ def write_choice(writer: SolutionWriter, term: Aggregate, answer: results.Answer
             number = worked_text(as_decimal(tied[0]))
             end = f", which tie{f' at {number}' if len(number) <= _LONGEST_TIED else ''}{end}"
         writer.conclude(f"{start}{end}.")
+
+
+def _as_a_chance_or_a_density(context: Context, symbols: Sequence[ValueSymbol], likelihood: Moment) -> Term:
+    """Whichever of the two is the likelihood at every value. Raises `TooLong` if neither is."""
+    events, given = likelihood.operands, likelihood.given
+    densities = [Moment("density", events, given)] if all(is_op(each, "=") for each in events) else []
+    for score in (Prob(all_of(events), given), *densities):
+        pairs = (
+            [context.value(with_values(each, values)) for each in (score, likelihood)]
+            for values in symbol_values(context.model, symbols)
+        )
+        if all(a is not None and b is not None and are_one_number(a, b) for a, b in pairs):
+            return score
+    raise TooLong
 
 
 def _write_formula(writer: SolutionWriter, symbols: Sequence[ValueSymbol], score: WorkedOut, about: About) -> bool:
