@@ -9,7 +9,7 @@ from itertools import accumulate, permutations, takewhile
 
 from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength
-from symprob.apps.grade.captions import has_the_range_asked, is_called_the_answer, is_concluded
+from symprob.apps.grade.descriptions import has_the_range_asked, is_called_the_answer, is_concluded
 from symprob.apps.grade.misgivings import OPPOSITE
 from symprob.apps.grade.phrasing import CONCLUDES
 from symprob.apps.grade.sameness import are_one_quantity

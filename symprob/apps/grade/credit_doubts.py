@@ -7,9 +7,9 @@ from itertools import pairwise, takewhile
 
 from symprob.apps.grade.answers import answer_among, names
 from symprob.apps.grade.candidate import Candidate
-from symprob.apps.grade.captions import is_said_of_another_range
 from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.closeness import Fit
+from symprob.apps.grade.descriptions import is_said_of_another_range
 from symprob.apps.grade.event_phrases import Joined, probability_mentions
 from symprob.apps.grade.judged_answer import JudgedAnswer
 from symprob.apps.grade.misgivings import NEGATION, draws_at_random, starts_another_try

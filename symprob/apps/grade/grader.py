@@ -75,17 +75,9 @@ class Grader:
         found = [list(self._marks(problem, placing, rows, sheet, document)) for problem, placing in placed]
         read = [mark for each in found for mark in each if mark.status != "wrong"]
         taken, credited = {mark.line for mark in read}, {mark.line for mark in read if mark.status != "review"}
-        spare = [row for row in rows if row.line not in credited]
-        others = [row for row in spare if row.labels or row.line not in taken]  # a label may be misread
+        others = [row for row in rows if row.line not in (credited if row.labels else taken)]  # a label may be misread
         marks = [
-            unless_elsewhere(
-                mark,
-                problem,
-                question,
-                spare if mark.status == "missing" else others,
-                placing,
-                sequel(rows, placing, placings),
-            )
+            unless_elsewhere(mark, problem, question, others, read, placing, sequel(rows, placing, placings))
             for (problem, placing), its_marks in zip(placed, found, strict=True)
             for question, mark in zip(problem.questions, its_marks, strict=True)
         ]

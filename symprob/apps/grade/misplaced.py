@@ -44,17 +44,23 @@ def unless_elsewhere(
     problem: SheetProblem,
     question: GradedQuestion,
     rows: Sequence[TextRow],
+    marks: Sequence[Mark],
     placing: Placing,
     following: Sequence[TextRow],
 ) -> Mark:
-    """The mark, or `review` if one of the rows may be the answer. `following` is the problem's `sequel`."""
+    """The mark, or `review` if one of the rows may be the answer, or what another of the `marks` is unsure of.
+
+    `following` is the problem's `sequel`.
+    """
     if mark.status == "wrong":
         others = [row for row in rows if row.line != mark.line]
         for row in _with_the_key(problem, question, others, _TELLING):
             return mark.doubted(f"line {row.line} has a number that may be the answer", IN_DOUBT)
     if mark.status == "missing":
         unplaced = _going_on(problem, question, following) if placing.sections else _speaking_of(problem, rows)
-        for row in chain(_with_the_key(problem, question, rows, 0), unplaced, filter(_points_away, rows)):
+        unsure = (each for each in marks if each.status == "review" and each.question.key != mark.question.key)
+        answers = [TextRow("text", each.answer, each.line, 0) for each in unsure if each.line]
+        for row in chain(_with_the_key(problem, question, [*rows, *answers], 0), unplaced, filter(_points_away, rows)):
             return mark.doubted(f"no answer was found in its place, but line {row.line} may be one")
     return mark
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from symprob.apps.grade.answers import ReadAnswer, answer_among, may_answer, moment_asked, names
 from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength, distinct_values, final_results, moments_in
-from symprob.apps.grade.captions import caption_of, has_the_range_asked
+from symprob.apps.grade.descriptions import caption_of, has_the_range_asked
 from symprob.apps.grade.guessing import likeliest_answers
 from symprob.apps.grade.misgivings import NEGATION
 from symprob.apps.grade.part_finder import PartRows

@@ -8,9 +8,9 @@ from itertools import dropwhile, islice, takewhile
 
 from symprob.apps.grade.answers import is_an_alternative, may_answer, moment_asked
 from symprob.apps.grade.candidate import Candidate, Strength, is_finite_constant, is_one_number
-from symprob.apps.grade.captions import caption_of, is_called_the_answer, is_concluded, is_said_of_another_range
 from symprob.apps.grade.carrying import is_carried, may_be_carried, may_rest_on_another_part
 from symprob.apps.grade.closeness import Fit
+from symprob.apps.grade.descriptions import caption_of, is_called_the_answer, is_concluded, is_said_of_another_range
 from symprob.apps.grade.event_phrases import Joined, probability_mentions
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.judged_answer import JudgedAnswer
