@@ -1,6 +1,7 @@
 """The Python interface."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from threading import RLock
@@ -56,14 +57,22 @@ class Model:
         with self._lock:
             return self._runner.run(Source(text))
 
+    @contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        with self._lock:
+            before = self._runner.checkpoint()
+            try:
+                yield
+            finally:
+                self._runner.roll_back(before)
+
     def ask(self, question: str) -> Any:
         """The answer to one question. Nothing in the text changes the model."""
-        with self._lock, self.workspace.unrecorded():
-            waiting, before = list(self._runner.notes), self._runner.checkpoint()
+        with self._unchanged():
+            waiting = list(self._runner.notes)
             try:
                 answers = self.run(question)
             finally:
-                self._runner.roll_back(before)
                 self._runner.notes = [note for note in waiting if note in self._runner.notes]
         if len(answers) != 1:
             hint = "end a claim with `?`" if not answers else "`run` takes several"
@@ -77,7 +86,7 @@ class Model:
         `ModelError` if the evidence is impossible, or if the facts do not give every probability as a fraction.
         Where a variable with infinitely many values makes one irrational, it is a SymPy expression.
         """
-        with self._lock:
+        with self._unchanged():
             return posteriors.posterior(self._runner.workspace, self._runner.limits, target, evidence or {})
 
     def marginals(self, given: str = "") -> dict[str, Any]:
@@ -85,7 +94,7 @@ class Model:
 
         Each is a table; but a mass function, a density or a CDF for a variable with infinitely many values.
         """
-        with self._lock, self._runner.workspace.for_now(), applied(self._runner.limits):
+        with self._unchanged(), applied(self._runner.limits):
             return posteriors.marginals(self._runner.workspace, given)
 
     def stream(self, source: Source, is_whole: bool = True) -> Iterator[Result]:

@@ -322,6 +322,14 @@ def with_solver_time(solver_time: float) -> AbstractContextManager[None]:
     return statement(solver_time, seconds_left())
 
 
+def _must_go_on(frame: FrameType) -> bool:
+    """Whether an exception here would skip the handlers of a `with`'s generator, or leave a roll-back half done."""
+    caller: FrameType | None = frame
+    while caller and caller.f_code.co_name != "roll_back":
+        caller = caller.f_back
+    return caller is not None or frame.f_globals.get("__name__") in ("contextlib", __name__)
+
+
 @contextmanager
 def alarm(seconds: float) -> Iterator[None]:
     """Raise `Timeout` after `seconds`, even inside a library, where a signal timer is free to do so.
@@ -338,8 +346,7 @@ def alarm(seconds: float) -> Iterator[None]:
     def ring(_signal: int, frame: FrameType | None) -> None:
         if not is_set:  # it came as the timer was being cleared; a snooze now would end the process
             return
-        # Raised between a `with` and its generator, it would skip the generator's handlers.
-        if frame and frame.f_globals.get("__name__") in ("contextlib", __name__):
+        if frame and _must_go_on(frame):
             signal.setitimer(signal.ITIMER_REAL, _SNOOZE)
         else:
             raise Timeout

@@ -78,7 +78,7 @@ def _as_a_question(workspace: Workspace, target: str, evidence: Mapping[str, obj
     observed = [(_variable(model, name), value) for name, value in evidence.items()]
     given = all_of(op("=", RandomVar(name), Const(_value(model, name, value))) for name, value in observed)
     engine, values = workspace.about(Prob(variable, given)), model.values(target)
-    with suppress(Underdetermined):
+    with suppress(UndefinedValue, Underdetermined):
         weights = engine.evaluator().joint((variable,), given).weights if engine.has_tables else {}
         attained = workspace.attained(target) if weights and (UNDEFINED,) not in weights else ()
         if fractions := _normalised({value: weights.get((value,), 0) for value in attained}):

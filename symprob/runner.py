@@ -10,6 +10,7 @@ from symprob import limits, sheets
 from symprob.errors import FileError, InconsistentError, ModelError, NamingError, NotationError, SymprobError
 from symprob.io.files import is_network, read_source
 from symprob.limits import Limits
+from symprob.model.claims import Fact
 from symprob.model.unparse import text_of
 from symprob.questions import answer_to
 from symprob.resolve import declarations
@@ -36,6 +37,7 @@ class Checkpoint(NamedTuple):
     workspace: Workspace
     mark: int  # its journal's
     outline: Outline
+    consulted: frozenset[Fact]
 
 
 class Runner:
@@ -68,11 +70,12 @@ class Runner:
         return self._outline.varied
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.workspace, self.workspace.model.journal.mark(), self._outline)
+        return Checkpoint(self.workspace, self.workspace.model.journal.mark(), self._outline, self.workspace.consulted)
 
     def roll_back(self, checkpoint: Checkpoint) -> None:
         """Take back all that has run since, also across problems."""
-        self.workspace, mark, self._outline = checkpoint
+        self.workspace, mark, self._outline, consulted = checkpoint
+        self.workspace.consulted = consulted
         self.workspace.roll_back(mark)
 
     def stream(self, source: Source, is_whole: bool = True) -> Iterator[Result]:

@@ -1,11 +1,10 @@
 """A model that statements are added to, with a cache of what has been worked out about it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from itertools import chain, islice
 from typing import NamedTuple, TypeAlias, TypeVar
-from weakref import WeakSet
 
 from symprob.budget import Undecided
 from symprob.errors import InconsistentError, ModelError, SymprobError, UnsupportedError
@@ -16,9 +15,10 @@ from symprob.inference.unroll import values_of_symbol
 from symprob.maths.numbers import UndefinedValue, is_integer, to_sympy
 from symprob.model.claims import Claim, Fact, Query, Relation, terms_of
 from symprob.model.coarsening import as_good_as_events
-from symprob.model.distributions import Draw, NoRow, Values
+from symprob.model.distributions import Draw, NoRow, StatedPiece, Values
 from symprob.model.facts import Component, FactBase, facts_of
 from symprob.model.functions import UNDEFINED
+from symprob.model.rewrite import may_be_undefined
 from symprob.model.support import Derived
 from symprob.model.terms import (
     TRUE,
@@ -95,6 +95,8 @@ class _Engines:
         else:
             view, facts = model.with_events(events) if events else model, facts_of(components)
             engine = engine_for(view, facts, names, needs=needs, earlier=self._earlier(facts))
+            if needs.chain or model.chains.are_needed(facts):
+                return engine  # it works within the question's budget, so the next must not find that work done
         self._entries[key] = _Entry(engine, model.journal.mark(), len(model.variables))
         if len(self._entries) > _MOST_KEPT:
             del self._entries[next(iter(self._entries))]
@@ -134,9 +136,9 @@ class Workspace:
         self._checked_facts = 0  # how many of the facts are known to be consistent,
         self._checked_revisions = 0  # and with how many of the changes to variables' values
         self._marks: list[int] = []  # the journal's mark before each statement
-        self._fixed: dict[tuple[Term, int, int], Value] = {}  # by the model's revisions and rewirings
+        self._fixed: dict[Hashable, Value] = {}  # by the term, and what may change its value
         self._laws: Laws = {}  # of the loop that is running
-        self._consulted: WeakSet[Fact] = WeakSet()  # those that a question has rested on, so that no piece may follow
+        self.consulted: frozenset[Fact] = frozenset()  # the pieces that a question has rested on, so none may follow
         self._stating: Span | None = None  # the statement that is being added
 
     def _unchecked(self, *said: Query) -> Engine:
@@ -160,7 +162,7 @@ class Workspace:
         engine = self._unchecked(*said)
         engine.prepare()
         if self.model.infinite:
-            self._consulted.update(engine.facts)
+            self.consulted = self.consulted.union(filter(_is_a_piece, engine.facts))
         return engine
 
     def with_tables_for(self, names: Iterable[str]) -> FiniteEngine | None:
@@ -252,12 +254,12 @@ class Workspace:
         if self.model.journal.mark() <= mark:
             return
         self.model.roll_back(mark)
-        self._cache.forget_since(mark)
         self._fixed.clear()
         self._checked_facts = min(self._checked_facts, len(self.model.facts))
         self._checked_revisions = min(self._checked_revisions, len(self.model.revised))
         while self._marks and self._marks[-1] > mark:  # the statement that starts at `mark` may yet go on
             self._marks.pop()
+        self._cache.forget_since(mark)  # last, since an engine may look at the clock
 
     @contextmanager
     def all_or_nothing(self, with_the_last: bool = False) -> Iterator[None]:
@@ -283,15 +285,6 @@ class Workspace:
         finally:
             self.roll_back(mark)
 
-    @contextmanager
-    def unrecorded(self) -> Iterator[None]:
-        """The questions inside do not count as uses of a distribution, so more of its pieces may follow them."""
-        before = self._consulted.copy()
-        try:
-            yield
-        finally:
-            self._consulted = before
-
     def take_back(self, fault: SymprobError) -> None:
         """Undo the last statement that `check_facts` blamed and all after it, but none that had passed it."""
         blamed = fault.facts if isinstance(fault, InconsistentError) else (fault.span,)
@@ -312,8 +305,10 @@ class Workspace:
 
     def fixed(self, term: Term) -> Value | None:
         """The quantity's value, if the facts so far fix it."""
-        # More facts cannot change such a value, but more values, another edge or a jump in a CDF can.
-        if self._fixed.get(key := (term, len(self.model.revised), self.model.rewirings)) is None:
+        # More values, another edge or a jump in a CDF can change such a value. More facts can only make it undefined.
+        topics = self.model.topics.about(self.model.subjects(term)) if may_be_undefined(term) else ()
+        key = term, len(self.model.revised), self.model.rewirings, *(each.latest for each in topics)
+        if self._fixed.get(key) is None:
             if self.model.families and self.model.families.is_about_sizes(term):  # known only once a plain fact says so
                 engine = self._cache.of(self.model.topics.about(names := parameters_in(term)), [term], names)
             else:
@@ -574,8 +569,8 @@ class Workspace:
         if isinstance(statement, ast.Piecewise) or self.model.infinite or _may_start_with_a_density(statement):
             from symprob.resolve import stated_pieces
 
-            if pieces := stated_pieces.as_stated(scope, statement, self._consulted):
-                targets = stated_pieces.state(scope, pieces, self._consulted)
+            if pieces := stated_pieces.as_stated(scope, statement, self.consulted):
+                targets = stated_pieces.state(scope, pieces, self.consulted)
                 self._require_numbers_unchanged(targets, statement.span)
                 return
         match statement := in_full(scope, statement):
@@ -649,6 +644,10 @@ def _in_the_language(formula: Term) -> Term | None:
 
 def _may_start_with_a_density(statement: ast.Statement) -> bool:
     return isinstance(statement, ast.Relation) and statement.span.text[:1] in ("f", "F")
+
+
+def _is_a_piece(fact: Fact) -> bool:
+    return isinstance(fact.content, Draw) and isinstance(fact.content.law, StatedPiece)
 
 
 def _spans(facts: Iterable[Fact], variables: Iterable[Variable]) -> list[Span]:

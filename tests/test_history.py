@@ -1,6 +1,7 @@
 """A model with a history of errors, suppositions and undone entries answers as a fresh one does."""
 
 import gc
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from fractions import Fraction
@@ -10,9 +11,10 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symprob import Model, SymprobError, budget
+from symprob import InconsistentError, Model, SymprobError, budget
 from symprob.apps.repl.conversation import Conversation
 from symprob.maths.calculus.factoring import factored
+from symprob.model.journal import Journal
 from symprob.source import Source
 
 # A few names, each with several meanings, so that what is taken back is soon stated again in another way.
@@ -146,8 +148,10 @@ def test_the_values_that_a_table_lists_fall_with_any_of_its_rows(rest):
 
 
 def test_asking_does_not_keep_a_piece_from_following():
-    model = Model("f(x) = c for 0 < x < 1")
+    model = Model("f(x) = c for 0 < x < 1; A ~ bernoulli(c/2)")
     assert model.ask("c").exact == 1
+    assert model.posterior("A") == {True: Fraction(1, 2), False: Fraction(1, 2)}
+    assert set(model.marginals()) == {"X", "A"}
     model.run("f(x) = c for 1 < x < 2")
     assert model.ask("c").exact == Fraction(1, 2)
 
@@ -158,5 +162,38 @@ def test_factoring_costs_the_same_the_second_time():
     for _ in range(2):
         with budget.statement(solver_time=5, timeout=60):
             factored(sympy.exp((x + 1) * (y + 2)) + 1)
+            costs.append(budget.spent())
+    assert costs[0] == costs[1] > 0
+
+
+def test_a_question_that_is_taken_back_keeps_no_piece_from_following():
+    conversation = Conversation()
+    for text in ("f(x) = c for 0 < x < 1", "c"):
+        conversation.enter(Source(text), lambda _: None)
+    conversation.keep(1)
+    assert conversation.enter(Source("f(x) = c for 1 < x < 2"), lambda _: None).is_kept
+    assert conversation.model.ask("c").exact == Fraction(1, 2)
+
+
+def test_the_alarm_waits_for_a_roll_back(monkeypatch):
+    def ring_at_the_end(journal, mark, undo=Journal.roll_back):
+        undo(journal, mark)
+        signal.raise_signal(signal.SIGALRM)
+
+    model = Model("event B")
+    before = model.runner.checkpoint()
+    model.run("p = 1/2")
+    with monkeypatch.context() as patch, suppress(budget.Timeout), budget.alarm(1000):
+        patch.setattr(Journal, "roll_back", ring_at_the_end)
+        model.runner.roll_back(before)
+    with pytest.raises(InconsistentError):
+        model.run("P(B) = 2")
+
+
+def test_a_claim_about_a_chain_costs_the_same_the_second_time():
+    model, costs = Model("W[0..] ~ markov({a, b}, [[1 - p, p], [1/2, 1/2]]); let T = min{t >= 1 : W[t] = a}"), []
+    for _ in range(2):
+        with budget.statement(solver_time=5, timeout=60):
+            assert model.ask("E[T] >= 1?").verdict == "yes"
             costs.append(budget.spent())
     assert costs[0] == costs[1] > 0

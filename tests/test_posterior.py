@@ -98,3 +98,8 @@ def test_marginals_pass_over_a_whole_chain():
     found = Model("W[0..] ~ markov({a, b}, [[1/2, 1/2], [1, 0]]); W[0] ~ {a: 1}; let Y = W[2] = a").marginals()
     assert "W" not in found
     assert [row.exact for row in found["Y"].rows] == [Fraction(3, 4), Fraction(1, 4)]
+
+
+def test_evidence_that_is_undefined_somewhere_is_an_error():
+    with pytest.raises(symprob.ModelError, match="undefined on some outcome"):
+        Model("X ~ uniform(0..2); let Y = 1/X; Z ~ bernoulli(1/2)").posterior("Z", {"Y": 1})

@@ -20,6 +20,7 @@ from symprob.model.claims import Best, Query
 from symprob.model.facts import FactBase
 from symprob.model.terms import APPROXIMATIONS, Moment, Op, Prob, Term, free_symbols, walk, with_values
 from symprob.questions import query_of
+from symprob.resolve.parameter_indices import parameters_set
 from symprob.results import Answer, Choice, Failure, Result, SheetHeading, Table, ValueAnswer, Verdict
 from symprob.runner import Runner
 from symprob.sheets import SheetPlace
@@ -174,7 +175,8 @@ class _Listing(Runner):
             raise ModelError("a problem file cannot hold a `check`", question.span, hint)
         result = super().ask(question, bound)
         if isinstance(result, Answer):
-            supposed = len(self.written.asked) if question.suppositions else None
+            supposes = question.suppositions or parameters_set(self.workspace.model, bound)
+            supposed = len(self.written.asked) if supposes else None
             facts = self.place.problem_number, self.workspace.model.journal.mark(), supposed
             self.written.asked.append(_Asked(question, bound, result, self.place, facts))
         return result
@@ -266,6 +268,8 @@ class Assignment:
             replay = _Replay(self.limits, self._student, at)
             _run(replay, self.source)
             with limits.applied(self.limits):
+                settings = parameters_set(replay.workspace.model, asked.bound)
+                replay.workspace.set_parameters(settings, asked.statement.span)
                 for fact in asked.statement.suppositions:
                     replay.workspace.state(fact, asked.bound)
                 replay.workspace.check_facts()

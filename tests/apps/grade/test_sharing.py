@@ -104,3 +104,8 @@ def test_stray_numbers_do_not_make_up_for_a_statements_words():
 def test_values_in_turn_are_not_wrong_if_they_are_of_other_events():
     sheet = TOTALS.format("A double", "A = B")
     assert statuses(LISTED.format("A double", "P(score = 4) = 3/36\n\nP(score = 9) = 4/36"), sheet) == "crr"
+
+
+def test_each_turn_of_a_loop_is_marked_with_its_parameter_set():
+    sheet = 'problem 1 "Two tosses."\nX ~ binomial(2, p)\nfor p in {0.5, 0.1}: P(X = 2)'
+    assert statuses("Problem 1\n\n$P(X = 2) = 0.25$ and $P(X = 2) = 0.01$", sheet) == "cc"
