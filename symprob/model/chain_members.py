@@ -32,6 +32,7 @@ from symprob.model.support import EVENT_VALUES, Finite, Support
 from symprob.model.terms import (
     FALSE,
     ONE,
+    TRUE,
     ZERO,
     Const,
     Member,
@@ -41,10 +42,12 @@ from symprob.model.terms import (
     Value,
     all_of,
     conjuncts,
+    is_op,
     mentioned,
     op,
     parameters_in,
     replaced,
+    walk,
 )
 from symprob.model.transitions import Lag, MarkovChain, StepDraw, Transition
 from symprob.model.variables import Kind, Origin, Variable, kind_of, label
@@ -257,6 +260,7 @@ def _explored(
     fresh: dict[str, Values] = {}
 
     def add_rows(chain: MarkovChain, rule: Transition, domains: Mapping[str, Values]) -> None:
+        _refuse_arithmetic_on_labels(rule, domains)
         for key, row in rule.draw.rows(domains.__getitem__).items():
             if isinstance(row, NoRow):
                 where = f"where {_row_name(rule.parents, key)}, " if key else ""
@@ -283,6 +287,21 @@ def _explored(
                     chain, rule, {lag.written: values if lag == new else domain(lag, picked) for lag in rule.parents}
                 )
     return states, tables
+
+
+def _refuse_arithmetic_on_labels(rule: Transition, domains: Mapping[str, Values]) -> None:
+    """A rule for every state may be read before any line shows that some state is a name."""
+    labels = {RandomVar(name): it for name, values in domains.items() for it in values if isinstance(it, str)}
+    law = rule.draw.law
+    if not labels or rule.draw.condition != TRUE or not isinstance(law, Listed | NamedDistribution):
+        return
+    parts = [part for part in walk(*law_terms(law)) if isinstance(part, Op)]
+    computed = {each for part in parts if is_op(part, "+", "neg", "*", "/", "^", "mod") for each in part.operands}
+    for state in (
+        state for lag, state in labels.items() if lag in computed and not any(is_op(it, "if") for it in parts)
+    ):
+        hint = "give the states and the numbers different names, and each named state a row of its own"
+        raise ModelError(f"this computes with the state before, which may be the name `{state}`", rule.span, hint)
 
 
 def _row_name(parents: Sequence[Lag], key: Values) -> str:

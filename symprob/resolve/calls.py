@@ -33,6 +33,7 @@ from symprob.model.terms import (
 )
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin
+from symprob.resolve.bernoullis import refuse_given_a_bernoulli
 from symprob.resolve.comparisons import labelled, refuse_label_after_a_difference, refuse_lookalikes
 from symprob.resolve.continuity import is_continuous, refuse_two_continuous_sides
 from symprob.resolve.faces import refuse_faces_listed_apart, refuse_rank_or_label
@@ -322,8 +323,11 @@ def call(scope: Scope, expr: ast.Call) -> Term:
         _refuse_unclear_p(scope, expr)
         _refuse_p_as_a_factor(scope, expr)
         on, bar = ((), group.given) if isinstance(expr, ast.Density) else _after_the_bar(scope, expr)
+        start = len(scope.bare_conditions)
         with scope.at(Place.INSIDE):
-            event, given = events_in(scope, group), conditions(scope, bar)
+            event = events_in(scope, group)
+            inner, given = scope.bare_conditions[start:], conditions(scope, bar)
+        refuse_given_a_bernoulli(scope, inner, given)
         refuse_parameters_meant_as_random(scope, (*conjuncts(event), *conjuncts(given)), expr.span, are_averaged=False)
         if isinstance(expr, ast.Density):
             return _without_inner_tables(_density(scope, expr, event, given), expr)
@@ -527,12 +531,13 @@ def _refuse_list_of_one(scope: Scope, expr: ast.Call, function: Function, argume
 def _refuse_one_member(call: ast.Call, function: Function) -> None:
     """`sum(X_i)` is meant over every i, and as a list of one it would be `X_i` itself."""
     nodes = list(ast.walk(call.group))
-    if len(call.group.items) > 1 or "," in call.span.text or any(isinstance(it, ast.IntegerRange) for it in nodes):
+    is_a_run = any(isinstance(it, ast.IntegerRange | ast.Dots) for it in nodes)
+    if len(call.group.items) > 1 or "," in call.span.text or is_a_run:
         return
     subscripts = {it.text.rpartition("_")[2] for it in nodes if isinstance(it, ast.Name) and "_" in it.text}
     members = (it.group for it in nodes if isinstance(it, ast.Call) and it.group.bracket == "[")
     subscripts |= ast.names_under(*(it for group in members for it in group.items if isinstance(it, ast.Name)))
-    for index in sorted(subscripts.intersection("ijkt") - ast.bound_by(*nodes)):
+    for index in sorted(subscripts.intersection("ijkmnt") - ast.bound_by(*nodes)):
         raise _over_no_index(call, function, index)
 
 
@@ -659,6 +664,7 @@ def require_arguments(expr: ast.Call, found: int, wanted: int, hint: str = "") -
 
 
 def _moment(scope: Scope, expr: ast.Call, kind: str, arity: int) -> Term:
+    start = len(scope.bare_conditions)
     with scope.at(Place.INSIDE, is_averaging=True):
         for item in expr.group.items:
             refuse_slash_in_a_moment(scope, item)
@@ -668,11 +674,6 @@ def _moment(scope: Scope, expr: ast.Call, kind: str, arity: int) -> Term:
     require_arguments(expr, len(operands), arity, _MOMENT_HINTS.get(kind, ""))
     if not any(map(is_random, operands)):
         _refuse_possible_product(scope, expr)
-    if not expr.group.given and len(operands) == len(expr.group.items):
-        for item in (it for it, operand in zip(expr.group.items, operands, strict=True) if not is_random(operand)):
-            from symprob.resolve.conditionals import refuse_given_a_bernoulli
-
-            refuse_given_a_bernoulli(scope, item)
     for operand in (each for each in operands if not is_random(each)):
         _doubt_new_parameter(scope, operand, expr)
     shifts = (part for each in operands for part in summands(scope.model, each) if not is_random(part))
@@ -680,9 +681,11 @@ def _moment(scope: Scope, expr: ast.Call, kind: str, arity: int) -> Term:
         tuple(shifts) if kind != "E" and scope.names.quantities else ()
     )  # a spread would not show that they are constants
     refuse_parameters_meant_as_random(scope, (*operands, *unseen), expr.span, are_averaged=True)
+    inner = scope.bare_conditions[start:]
     on, bar = _after_the_bar(scope, expr)
     with scope.at(Place.INSIDE):
         given = conditions(scope, bar)
+    refuse_given_a_bernoulli(scope, inner, given, by_any_name=not all(map(is_random, operands)))
     refuse_parameters_meant_as_random(scope, conjuncts(given), expr.span, are_averaged=False)
     if kind != "Corr":
         return _measured(scope, Moment(kind, operands, given), on, expr)
@@ -762,7 +765,18 @@ def conditions(scope: Scope, items: ast.Exprs) -> Term:
     """The events after a bar."""
     given = events(scope, items)
     refuse_two_continuous_sides(scope.model, given, items)
+    for item in (each for each in map(ast.lone, items) if _is_bare(each)):
+        scope.bare_conditions.append((item, events(scope, (item,)) if items[1:] else given))
     return given
+
+
+def _is_bare(event: ast.Expr) -> bool:
+    """Whether it could be a number too, as `Y`, `Y[1..2]` and `X - Y` could."""
+    if isinstance(event, ast.Sum | ast.Product):
+        return all(map(_is_bare, event.operands))
+    if isinstance(event, ast.Call):
+        return event.group.bracket == "["
+    return isinstance(event, ast.Name) or (isinstance(event, ast.Each) and _is_bare(event.body))
 
 
 def events_in(scope: Scope, group: ast.Group) -> Term:

@@ -38,6 +38,7 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
 from symprob.resolve import faces, new_names
+from symprob.resolve.bernoullis import refuse_capital_for_a_mean
 from symprob.resolve.constants import CONSTANTS
 from symprob.resolve.continuity import being_whole, is_continuous, is_endless, is_whole
 from symprob.resolve.joining_signs import refuse_joining_signs, split_at_dot
@@ -81,7 +82,12 @@ def comparison(scope: Scope, expr: ast.Comparison) -> Term:
     sides = [_as_a_name(scope, side) for side in expr.operands]
     pairs = zip(sides, expr.operators, sides[1:], strict=False)
     with scope.at(scope.place):
-        return all_of([_link(scope, left, link, right) for left, link, right in pairs])
+        links = [_link(scope, left, link, right) for left, link, right in pairs]
+    if scope.place is Place.OUTSIDE and expr.operators == ("=",) and not scope.is_a_claim:
+        for name, definition in (sides, sides[::-1]):
+            if isinstance(name, ast.Name) and name.text in scope.new_parameters:
+                refuse_capital_for_a_mean(scope, name, definition)
+    return all_of(links)
 
 
 def observation(scope: Scope, expr: ast.Expr) -> Term | None:

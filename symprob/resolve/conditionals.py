@@ -3,19 +3,15 @@
 from dataclasses import replace
 from itertools import product
 
-from symprob.errors import ModelError, NamingError
-from symprob.model.distributions import Bernoulli
+from symprob.errors import ModelError
 from symprob.model.functions import function_called
 from symprob.model.known_by_moments import is_drawn, used_as_numbers
-from symprob.model.names import canonical
 from symprob.model.terms import (
     TRUE,
     ZERO,
     ConditionalMoment,
     Const,
-    Indexed,
     Let,
-    Member,
     Moment,
     Op,
     Prob,
@@ -23,7 +19,6 @@ from symprob.model.terms import (
     Term,
     Terms,
     all_of,
-    conjuncts,
     free_symbols,
     is_random,
     mentioned,
@@ -34,9 +29,7 @@ from symprob.model.terms import (
 from symprob.model.variables import Kind
 from symprob.resolve.lists import is_member, plain_name
 from symprob.resolve.lookup import exactly, index_named_after, is_known
-from symprob.resolve.real_variables import MOSTLY_EVENTS
 from symprob.resolve.scope import Place, Scope, Want
-from symprob.resolve.sizes import stands_for_members
 from symprob.syntax import ast
 
 
@@ -64,31 +57,6 @@ def _as_a_variable(scope: Scope, item: ast.Expr, may_be_new: bool) -> Term | Non
         return None
     term = scope.resolve(item, Want.ANY)
     return term if is_random(term) and scope.kind(term) is not Kind.EVENT and not free_symbols(term) else None
-
-
-def refuse_given_a_bernoulli(scope: Scope, inner: ast.Expr) -> None:
-    """In `Var(E[X | Y])`, a Y that is drawn as 0 or 1 is meant as a variable, though it is an event too."""
-    if isinstance(inner, ast.Group | ast.Sum | ast.Product | ast.Power | ast.Prefix):
-        for part in (each for each in ast.parts_under(inner) if isinstance(each, ast.Expr)):
-            refuse_given_a_bernoulli(scope, part)
-    if not (isinstance(inner, ast.Call) and inner.group.given):
-        return
-    with scope.at(Place.INSIDE, is_averaging=True):
-        model, operand = scope.model, scope.number(inner)
-    if not isinstance(operand, Moment | Prob):
-        return
-    for item, given in zip(inner.group.given, conjuncts(operand.given), strict=False):
-        if isinstance(item, ast.Each) and isinstance(given, Indexed) and isinstance(given.body, RandomVar):
-            hint = "for the event, compare each with 1; for the variables, set the size first, as in `n = 5`"
-            raise NamingError("these may be the variables here, or the event that they are all 1", item.span, hint)
-        name = given.name if isinstance(given, RandomVar) else ""
-        is_a_member = isinstance(given, Member) or stands_for_members(model, name)
-        is_a_number = is_a_member or any(isinstance(each.law, Bernoulli) for each in model.draws.get(name, ()))
-        is_named_so = name not in MOSTLY_EVENTS or canonical(name) in scope.roles.averaged
-        if is_a_number and is_named_so and isinstance(item, ast.Name | ast.Call):
-            text = item.span.text
-            message = f"`{text}` may be the variable here, or the event that it is 1"
-            raise NamingError(message, item.span, readings=[f"1_{{{text}}}", f"{text} = 1"])
 
 
 def _has_a_number(scope: Scope, item: ast.Expr) -> bool:

@@ -16,7 +16,7 @@ from symprob.syntax.printer import to_text
 
 COUNTING = "counting"
 _GREEK = re.compile(r"([α-ω]|sigma|lambda|mu)(?:\d+|_(?!.*σ)\w+)?")
-_A_POWER = re.compile(r"(?:σ|sigma)(?:_[^\W\d]+)?2|sigma_2|\w+_(?i:sq\w*|var\w*|inv\w*)")
+_A_POWER = re.compile(r"(?:σ|sigma)(?:_[^\W\d]+)?2|sigma_2|(?:σ|sigma)_\{?(\w)\1\}?|\w+_(?i:sq\w*|var\w*|inv\w*)")
 _IN_WORDS = {"sd": "an SD", "var": "a variance", "rate": "a rate", "mean": "a mean", "scale": "a scale"}
 # The letter that decides a reading, and the power of it that the argument then is.
 _SPELLINGS = {"sd": (("σ", "sigma"), 1), "var": (("σ", "sigma"), 2), "rate": (("λ", "lambda"), 1)}
@@ -39,7 +39,7 @@ def without_subscript(name: str) -> str:
 
 
 def may_name_a_power(scope: Scope, name: ast.Name, call: ast.Call) -> bool:
-    """Whether it is like `sigma2` or `λ_inv`, which may be σ² and 1/λ. Beside `σ1` or `μ2`, `σ2` is not."""
+    """Whether it is like `sigma2`, `σ_XX` or `λ_inv`, which may be σ² or 1/λ. Beside `σ1` or `μ2`, `σ2` is not."""
     if not _A_POWER.fullmatch(name.span.text):
         return False
     first, others = name.text[:-1] + "1", ast.names_under(call.group) - {name.text}

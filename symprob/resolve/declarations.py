@@ -17,6 +17,7 @@ from symprob.model.support import EVENT_VALUES, AnySize, Derived, Finite
 from symprob.model.terms import Const, Let, RandomVar, Term, ValueSymbol, free_symbols, is_random
 from symprob.model.variables import Kind, Origin, Variable, kind_of, label, values_of_states
 from symprob.resolve import new_names, sizes
+from symprob.resolve.bernoullis import refuse_capital_for_a_mean
 from symprob.resolve.conditionals import with_open_moments
 from symprob.resolve.lists import names_in, plain_name
 from symprob.resolve.lookup import exactly, is_known
@@ -133,9 +134,13 @@ def _compared_with_index(
     """The names that are equated with the index inside `P( )`, and that each `outer` index picks but no inner one."""
     inner = {node.index.text for node in ast.walk(statement) if isinstance(node, ast.Loop)}
     calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
-    for node in (node for call in calls if is_probability(call.name.text) for node in ast.walk(call.group)):
-        if isinstance(node, ast.Comparison) and node.operators == ("=",) and index in node.operands:
-            side = node.operands[node.operands[0] == index]
+    events = (node for call in calls if is_probability(call.name.text) for node in ast.walk(call.group))
+    equations = [node.operands for node in events if isinstance(node, ast.Comparison) and node.operators == ("=",)]
+    # Beside `P(N = n + 1)` or `P(N = -n)`, the range does not hold all the values.
+    shifted = [it for it in equations if index not in it and any(index in ast.walk(side) for side in it)]
+    for sides in (each for each in equations if index in each):
+        side = sides[sides[0] == index]
+        if not any(side in each for each in shifted):
             parts = {part for each in ast.walk(side) if isinstance(each, ast.Name) for part in each.text.split("_")}
             if parts >= outer and parts.isdisjoint({*inner, index.text}) and (name := plain_name(scope, side)):
                 yield name
@@ -156,6 +161,7 @@ def definition_of(scope: Scope, statement: ast.Let) -> Term:
     settle_roles(scope, statement)
     with scope.at(Place.LET):
         term = scope.resolve(statement.definition, Want.ANY)
+    refuse_capital_for_a_mean(scope, statement.name, statement.definition)
     if symbols := free_symbols(term):
         variable, written = symbols[0].variable, symbols[0].written
         if written not in ("", variable):

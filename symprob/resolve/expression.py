@@ -9,9 +9,10 @@ from itertools import pairwise
 
 from symprob.errors import NamingError, NotationError, SymprobError
 from symprob.maths.numbers import read_decimal
-from symprob.model.terms import Const, Op, RandomVar, Term, all_of, any_of, op
+from symprob.model.terms import Const, Op, RandomVar, Term, all_of, any_of, conjuncts, op
 from symprob.model.variables import Kind, Origin
 from symprob.resolve import calls
+from symprob.resolve.bernoullis import may_be_a_number
 from symprob.resolve.calculus_terms import approximation, calculus
 from symprob.resolve.choose import with_counts_joined
 from symprob.resolve.comparisons import (
@@ -176,7 +177,7 @@ class Resolver(Scope):
                     self._refuse_signed_index(expr)
                 term = self.as_number(self.resolve(operand, want), operand)
                 if want is not Want.NUMBER and self.kind(term) is Kind.EVENT and sign == "-":
-                    if self.place is Place.LAW and want is Want.ANY:
+                    if _may_be_arithmetic(self, want, [term]):
                         readings = [f"-1 * {operand.span.text}", f"not {operand.span.text}"]
                         raise NotationError("this `-` may be a minus, or not", expr.span, readings=readings)
                     return op("not", calls.as_plain_event(self, term, operand))
@@ -319,7 +320,7 @@ def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
     if is_logic and not any(isinstance(each, ast.Number) for each in expr.operands):
         terms = [scope.resolve(operand, want) for operand in expr.operands]
         if all(scope.kind(term) is Kind.EVENT and not _is_a_whole_variable(scope, term) for term in terms):
-            if scope.place is Place.LAW and want is Want.ANY and "+" not in expr.operators:
+            if "+" not in expr.operators and _may_be_arithmetic(scope, want, terms):
                 shown = [operand.span.text for operand in expr.operands]
                 readings = [f"0 + {expr.span.text}", " and not ".join(shown)]
                 raise NotationError("this may be arithmetic, or logic", expr.span, readings=readings)
@@ -334,6 +335,12 @@ def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
     first, *rest = map(scope.number, expr.operands)
     signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
     return Op("+", (first, *signed))
+
+
+def _may_be_arithmetic(scope: Scope, want: Want, events: list[Term]) -> bool:
+    """Whether a `-` on these events may subtract: as a value in a draw, or in the `let D = X - Y` of two Bernoullis."""
+    are_numbers = (may_be_a_number(scope, factor) for each in events for factor in conjuncts(each))
+    return want is Want.ANY and (scope.place is Place.LAW or all(are_numbers))
 
 
 def _is_a_whole_variable(scope: Scope, term: Term) -> bool:

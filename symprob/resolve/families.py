@@ -42,11 +42,12 @@ def members_of(scope: Scope, name: ast.Name) -> dict[str, str]:
 
 
 def _has_a_stray_let(scope: Scope, members: Mapping[tuple[int, ...], str]) -> bool:
-    """Whether a `let` stands apart from members that are no `let`s, as `D12 = D1 + D2` does from D1, D2 and D3."""
+    """Whether a name stands apart from members that are no `let`s, as `D12 = D1 + D2` or `D0 = 10` from D1 and D2."""
     variables = scope.model.variables
     lets = {index for index, name in members.items() if name in variables and variables[name].definition}
     after_a_gap = {at for at in lets if at[-1] > 1 and (*at[:-1], at[-1] - 1) not in members}
-    return bool(after_a_gap) and len(lets) < len(members)
+    numbers = {index for index, name in members.items() if name not in variables}
+    return bool(after_a_gap or numbers) and len(lets | numbers) < len(members)
 
 
 def bare_families(scope: Scope, item: ast.Expr) -> Iterator[tuple[ast.Name, dict[str, str]]]:

@@ -20,6 +20,7 @@ from symprob.model.terms import Const, Param
 from symprob.model.variables import Kind
 from symprob.records import fields_only
 from symprob.resolve import calls
+from symprob.resolve.families import unclear_pairs
 from symprob.resolve.index_uses import values_or_members
 from symprob.resolve.lists import THROUGH_A_LENGTH, at_least_zero, is_from_the_start, listed_parts, over_a_length
 from symprob.resolve.lookup import variable_named
@@ -353,6 +354,9 @@ class _Notation:
         first, index = next(iter(ranges.values())), self._fresh(item)
         if len({several.high - several.low for several in ranges.values()}) > 1:
             raise ModelError("these lists have different lengths", item.span, "they are paired member by member")
+        is_bare = any(id(part) in ranges and not isinstance(part, _Several) for part in listed_parts(item))
+        if is_bare and len({several.low for several in ranges.values()}) > 1:
+            raise unclear_pairs(item)
 
         def picked(part: ast.Node) -> ast.Node:
             several = ranges.get(id(part))

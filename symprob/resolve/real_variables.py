@@ -14,7 +14,7 @@ from symprob.resolve.lookup import exactly, is_known
 from symprob.resolve.scope import Scope
 from symprob.syntax import ast
 
-_MOSTLY_VARIABLES, MOSTLY_EVENTS = frozenset("NUVWXYZΘΛ"), frozenset("ABCDEFGH")
+MOSTLY_VARIABLES, MOSTLY_EVENTS = frozenset("NUVWXYZΘΛ"), frozenset("ABCDEFGH")
 
 Bounds = list[tuple[str, ast.Expr]]  # how each variable stands to each end
 
@@ -85,10 +85,10 @@ def settle_given(scope: Scope, names: list[ast.Name]) -> None:
         is_a_number = canonical(name.text) in scope.roles.averaged or (
             variable and _is_a_number_in_a_fact(model, known)
         )
-        if is_a_number or (scope.is_a_claim and family_of(name.text) in _MOSTLY_VARIABLES):
+        if is_a_number or (scope.is_a_claim and family_of(name.text) in MOSTLY_VARIABLES):
             variable = variable or model.variables[new_names.new_variable(scope, name).name]
             model.put_variable(replace(variable, origin=Origin.DECLARED))
-        elif family_of(name.text) in _MOSTLY_VARIABLES:
+        elif family_of(name.text) in MOSTLY_VARIABLES:
             hint = f"declare `var {name.text}` or `event {name.text}` above"
             edits = [Edit.above(name.span, f"{kind} {name.text}") for kind in ("var", "event")]
             message = f"`{name.text}` may be an event here, or a variable at each value"

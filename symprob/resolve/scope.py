@@ -191,6 +191,7 @@ class Scope:
         self.new_parameters: list[str] = []
         self.picks: dict[int, tuple[int, ...]] = {}  # which member each `X[1..5]` stands for just now
         self.bare_members: dict[Term, int] = {}  # the copy of a chain's value symbol that each `W[n]` stands for
+        self.bare_conditions: list[tuple[ast.Expr, Term]] = []  # the events after bars that are no comparisons
         self._turns = 1  # of the sums and products being written out, multiplied together
         self.notes: list[str] = []
         self.laws: Laws = {}

@@ -213,6 +213,9 @@ def refuse_slips(tokens: list[Token]) -> None:
                     _after_brackets(tokens, start, at)
             case "NUMBER":
                 _after_a_number(token, tokens[at + 1 : at + 3], len(opened))
+            case "SIGN" | "PLUS" | "MINUS":
+                _refuse_plus_or_minus(tokens, at)
+                _refuse_sign_in_a_subscript(tokens, at)
             case "FACTORIAL" if tokens[at - 1].type == "FACTORIAL":
                 span, hint = tokens[at - 1].span.to(token.span), "write `(3!)!`, or a product such as `5 * 3 * 1`"
                 raise NotationError("this may be two factorials, or a double factorial", span, hint)
@@ -220,6 +223,32 @@ def refuse_slips(tokens: list[Token]) -> None:
                 raise NotationError("this root cannot be read", token.span, r"write `x^(1/3)` or `\sqrt[3]{x}`")
             case "SQRT" | "LOG" if token.span.text != r"\sqrt":  # which takes one character
                 _refuse_glued_argument(token, tokens[at + 1 : at + 4])
+
+
+def _refuse_plus_or_minus(tokens: list[Token], at: int) -> None:
+    """`+-1` and `5 +- 2` are typed for `±`. In `5+-2` and `5 + -2`, a negative number is added."""
+    match tokens[at : at + 3]:
+        case [plus, minus, following] if plus.text + minus.text == "+-" and plus.touches(minus):
+            is_added = tokens[at - 1].type in ("NUMBER", "NAME", "CLOSE") and minus.touches(following)
+            if not (is_added and tokens[at - 1].touches(plus)):
+                hint = "list both values, as in `X in {-1, 1}`, or write one sign"
+                raise NotationError("`+-` may mean plus or minus, or only minus", plus.span.to(minus.span), hint)
+
+
+def _refuse_sign_in_a_subscript(tokens: list[Token], at: int) -> None:
+    """`X_n+1` may be the next member, in `P(X_n+1 = 2)` or beside another `X_n`. `2X_i-1` and `(X_i-1)` are sums."""
+    match tokens[max(at - 1, 0) : at + 2]:
+        case [name, sign, step] if name.touches(sign) and sign.touches(step) and re.fullmatch("[1-9]", step.text):
+            if not (found := re.fullmatch(r"([^\W\d]\w*)_([ijkmnt])", name.span.text)) or name.type != "NAME":
+                return
+        case _:
+            return
+    before, after = (tokens[it].type if 0 <= it < len(tokens) else "" for it in (at - 2, at + 2))
+    is_a_sum = before == "NUMBER" or after == "DIVIDE" or (before, after) == ("OPEN", "CLOSE")
+    is_repeated = sum(each.span.text == name.span.text for each in tokens) > 1
+    if not is_a_sum and (is_repeated or after == "LINK"):
+        readings = [f"{found[1]}_{{{found[2]}{sign.text}{step.text}}}", f"{name.span.text} {sign.text} {step.text}"]
+        raise NotationError("it is not clear where this subscript ends", name.span.to(step.span), readings=readings)
 
 
 def _refuse_glued_argument(function: Token, ahead: list[Token]) -> None:
