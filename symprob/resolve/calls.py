@@ -352,7 +352,8 @@ def call(scope: Scope, expr: ast.Call) -> Term:
     assert function is not None
     if function.name in _MAY_NAME_NUMBERS and scope.may_create and expr.name.text not in scope.model.constants:
         scope.model.journal.put(scope.model.constants, expr.name.text, expr.span)
-    return function.term(*_arguments(scope, expr, function))
+    term = function.term(*_arguments(scope, expr, function))
+    return scope.as_a_total(term) if function.name in ("+", "*", "max", "min") else term
 
 
 def _density(scope: Scope, expr: ast.Call, event: Term, given: Term) -> Moment:

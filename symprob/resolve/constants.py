@@ -1,10 +1,13 @@
 """`e`, `pi` and `oo`, which are the constants unless something else has their names."""
 
+from collections.abc import Iterable
+
 from symprob.errors import NamingError
 from symprob.model.names import family_of
 from symprob.model.terms import Op, Term
 from symprob.resolve.scope import Scope
 from symprob.source import Span
+from symprob.syntax import ast
 from symprob.syntax.tokens import INFINITY
 
 PI = ("pi", "π")
@@ -15,6 +18,12 @@ def is_free(scope: Scope, text: str) -> bool:
     """Whether the text spells a constant whose name is not taken. An answer writes both `pi` and `π` as `pi`."""
     spellings = PI if text in PI else (text,)
     return text in CONSTANTS and not any(each in scope.bound or scope.names.spelled(each) for each in spellings)
+
+
+def mark_constants(scope: Scope, parts: Iterable[ast.Node]) -> None:
+    """Take each free `e`, `pi` and `oo` as the constant, in parts that no survey of the roles looks at."""
+    names = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.Name))
+    scope.roles.constants.update(name.span for name in names if name.text in CONSTANTS and is_free(scope, name.text))
 
 
 def constant(scope: Scope, text: str, span: Span) -> Term:

@@ -40,7 +40,7 @@ def declare(scope: Scope, statement: ast.Declaration) -> None:
     if statement.keyword == "param":
         _declare_parameters(scope, statement)
         return
-    statement, bounds = without_bounds(statement) if statement.keyword == "var" else (statement, [])
+    statement, bounds = without_bounds(scope, statement) if statement.keyword == "var" else (statement, [])
     values: Values = EVENT_VALUES if statement.keyword == "event" else ()
     _declare_variables(scope, statement, listed_values(scope, statement.values) if statement.values else values, bounds)
 
@@ -156,11 +156,18 @@ def _refuse_taken(scope: Scope, name: ast.Name, unless_provisional: bool) -> str
     raise ModelError(f"`{name.text}` is already in use{where}", name.span, "declare a name once, before its first use")
 
 
+class LetOfANumber(ast.Let):
+    """One that defines a number, though at some size its text is like that of an event: `prod(X)`, or `sum(X)`."""
+
+
 def definition_of(scope: Scope, statement: ast.Let) -> Term:
     """The term on the right of a `let`."""
     settle_roles(scope, statement)
     with scope.at(Place.LET):
-        term = scope.resolve(statement.definition, Want.ANY)
+        if isinstance(statement, LetOfANumber):
+            term = scope.as_a_total(scope.number(statement.definition))
+        else:
+            term = scope.resolve(statement.definition, Want.ANY)
     refuse_capital_for_a_mean(scope, statement.name, statement.definition)
     if symbols := free_symbols(term):
         variable, written = symbols[0].variable, symbols[0].written

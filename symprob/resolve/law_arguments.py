@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from symprob.errors import ModelError, NamingError, NotationError
-from symprob.model.distributions import NamedDistribution
+from symprob.model.distributions import Chance, NamedDistribution
 from symprob.model.infinite_distributions import InfiniteDistribution, LogNormal, Unbounded
 from symprob.model.terms import Calculus, Const, Term, free_symbols, is_op, parameters_in, walk
 from symprob.phrases import with_and
 from symprob.resolve import conventions
 from symprob.resolve.calls import require_arguments
+from symprob.resolve.lists import holds_a_variable
 from symprob.resolve.new_names import is_a_symbol, letters, one_name_or
 from symprob.resolve.restated_values import refuse_comparison_of_numbers
 from symprob.resolve.scope import Scope
@@ -66,6 +67,7 @@ def by_position(
     call, reading = _without_counting(family, call)
     is_infinite = issubclass(family, InfiniteDistribution)
     if not is_infinite and not _has_names(scope, family, call, given):
+        _refuse_compared_variables(scope, family, call, given)
         return call, reading
     require_arguments(call, len(call.group.items), len(family.parameters), f"write `{family.signature()}`")
     placed: dict[int, ast.Expr] = {}
@@ -93,9 +95,23 @@ def by_position(
             raise NotationError(message, call.group.span, f"write `{family.signature()}`")
         placed[place] = item
     call = replace(call, group=replace(call.group, items=tuple(placed[at] for at in sorted(placed))))
+    _refuse_compared_variables(scope, family, call, given)
     if is_only_spelt:
         conventions.require_agreement(scope, family, call, reading)
     return call, reading
+
+
+def _refuse_compared_variables(scope: Scope, family: type[NamedDistribution], call: ast.Call, given: ast.Exprs) -> None:
+    """The `Λ = 2` of `poisson(Λ = 2)` more likely says what the argument is, than that it is 1 or 0.
+
+    An event may well be a chance, as in `bernoulli(X = 1)`, unless it is the row's own or its value is like a chance.
+    """
+    for item, kind in zip(call.group.items, family.parameters.values(), strict=False):
+        if (named := as_named(item)) and holds_a_variable(scope, named[0]):
+            value = named[1].span.text
+            if not isinstance(kind, Chance) or item in given or not {*value}.isdisjoint("./%"):
+                message = f"`{named[0].text}` may name this argument, or be compared with a value"
+                raise NotationError(message, item.span, readings=[value, f"({item.span.text})"])
 
 
 def _without_counting(family: type[NamedDistribution], call: ast.Call) -> tuple[ast.Call, str]:

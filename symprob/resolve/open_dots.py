@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from symprob.errors import NotationError
 from symprob.maths.affine import Affine
-from symprob.resolve.picks import Pick, bodies_of, each, ends_of, expr_of, mentions, pick, substituted
+from symprob.resolve.picks import Pick, SideBySide, bodies_of, each, ends_of, expr_of, mentions, pick, substituted
 from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.dots import stray_dots
@@ -89,8 +89,12 @@ class OpenDots:
             span = terms[stretch.start].span.to(terms[stretch.stop - 1].span)
             if not _are_alike(signs[stretch.start : stretch.stop], operator):
                 raise NotationError("it is not clear what joins the terms that these dots leave out", span, _HINT)
+            if stretch.stop - stretch.start == 3:
+                _refuse_other_rules(stretch, index, operator, span)
             low, high = (stretch.first, stretch.last)[:: stretch.step]
             runs = [each(operator, index, low, high, pattern, span) for pattern in stretch.patterns]
+            if operator == "*" and "*" not in signs:
+                runs = [SideBySide(**vars(run)) for run in runs]
             written += [*terms[done : stretch.start], *runs]
             before += [*signs[done : stretch.start + 1], *[signs[stretch.stop - 1]] * (len(runs) - 1)]
             done = stretch.stop
@@ -129,6 +133,19 @@ class OpenDots:
             return 1
         hint = "write one more term before the dots, or a range such as `X[j..i]`"
         raise NotationError("the subscripts between these may rise, or fall", span, hint)
+
+
+def _refuse_other_rules(stretch: _Stretch, index: str, operator: str, span: Span) -> None:
+    """With one term on each side, `X_2 + … + X_{2n}` may go by 2, and `X_1 X_2 + … + X_{n-1} X_n` over every pair."""
+    first, last, (pattern,) = stretch.first.number or 0, stretch.last, stretch.patterns
+    if first > 1 and not last.constant and [times for _, times in last.multiples] == [first]:
+        raise NotationError("the step of these dots is not clear", span, _HINT)
+    nodes = list(ast.walk(pattern))
+    moving = {(node.letter, node.index) for node in nodes if isinstance(node, Pick) and index in node.index.names}
+    is_ordered = any(isinstance(it, ast.Each | ast.Sum) or (isinstance(it, ast.Group) and it.given) for it in nodes)
+    if operator != "*" and not is_ordered and len(moving) > len({letter for letter, _ in moving}):
+        hint = "to rise together, write one more term before the dots; for every pair, use two indices"
+        raise NotationError("these subscripts may rise together, or stand for every pair", span, hint)
 
 
 def _steps_along(way: Affine) -> list[int]:

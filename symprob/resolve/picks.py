@@ -11,6 +11,7 @@ from symprob.model.functions import FUNCTIONS
 from symprob.model.names import member
 from symprob.model.terms import DummyVariable, Indexed, Term, op
 from symprob.model.unrolling import as_index
+from symprob.model.variables import Kind
 from symprob.records import fields_only
 from symprob.resolve.calls import plain_event
 from symprob.resolve.new_names import letters
@@ -33,6 +34,10 @@ class Pick(ast.Name):
 
 class OpenLoop(ast.Loop):
     """A loop over a range whose ends are not known."""
+
+
+class SideBySide(ast.Each):
+    """A product that is written with dots, and with no `*`."""
 
 
 Ranged: TypeAlias = ast.Each | ast.Loop  # what gives an index its range
@@ -187,11 +192,16 @@ def loose_names(node: ast.Node) -> list[str]:
     )
 
 
+def _joins_events(scope: Scope, product: ast.Each, want: Want) -> bool:
+    """In a `let`, `A_1 ⋯ A_n` is an event, as `A_1 A_2` is. A `prod` there is a number."""
+    if scope.place is Place.LET and want is Want.ANY and isinstance(product, SideBySide):
+        return scope.kind(scope.resolve(product.body, want)) is Kind.EVENT
+    return want is Want.EVENT and scope.place is not Place.OUTSIDE
+
+
 def indexed(scope: Scope, node: ast.Each, want: Want) -> Term:
     """The term for an `Each`. Where an event belongs, a product is that all happen."""
-    operator = (
-        "and" if node.operator == "*" and want is Want.EVENT and scope.place is not Place.OUTSIDE else node.operator
-    )
+    operator = "and" if node.operator == "*" and _joins_events(scope, node, want) else node.operator
     if operator not in FUNCTIONS:
         raise NotationError(f"`{node.span.text}` cannot stand here", node.span, "put it alone on a line")
     low, high = (as_index(scope.model, end) for end in ends_of(node))

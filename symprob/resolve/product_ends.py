@@ -26,16 +26,18 @@ def factors_apart(
         return None
     indices = set(map(canonical, (*ast.bound_by(series), *others)))
     uses = [not indices.isdisjoint(_free_names(scope, each)) for each in body.operands]
-    if uses[-1] or not any(uses):
+    if any(uses):
+        at = len(uses) - uses[::-1].index(True)
+    else:  # `prod_i p prod_j q`
+        at = next((at for at, each in enumerate(body.operands) if at and _is_a_product(ast.lone(each))), len(uses))
+    if at == len(uses):
         return None
-    at = len(uses) - uses[::-1].index(True)
     if _is_a_product(ast.lone(body.operands[at])) and body.operators[at - 1] in ast.TIMES:
         own = replace(body, operands=body.operands[:at], operators=body.operators[: at - 1])
         first = read(replace(series, body=own if at > 1 else body.operands[0]))
         return ast.bracketed(replace(body, operands=(first, *body.operands[at:]), operators=body.operators[at - 1 :]))
-    called = (node for each in body.operands[at:] for node in ast.walk(each) if isinstance(node, ast.Call))
-    ends_in_a_moment = any(calls.function_name(each) in calls.MOMENTS for each in called)
-    if not (ends_in_a_moment or any(map(_is_more_than_arithmetic, ast.walk(body)))):
+    ends_in_a_total = any(_is_a_total(node) for each in body.operands[at:] for node in ast.walk(each))
+    if not (ends_in_a_total or any(map(_is_more_than_arithmetic, ast.walk(body)))):
         return None
     before = Span(series.span.source, series.span.start, body.operands[at - 1].span.end)
     readings = [series.span.replacing(part, f"({part.text})") for part in (before, body.span)]
@@ -45,6 +47,11 @@ def factors_apart(
 
 def _is_a_product(node: ast.Node) -> bool:
     return isinstance(node, ast.Aggregate | ast.Each) and node.operator in ("prod", "*")
+
+
+def _is_a_total(node: ast.Node) -> bool:
+    """Whether it is a moment, or a sum over an index."""
+    return calls.function_name(node) in calls.MOMENTS if isinstance(node, ast.Call) else isinstance(node, ast.Aggregate)
 
 
 def _is_more_than_arithmetic(node: ast.Node) -> bool:

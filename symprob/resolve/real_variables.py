@@ -9,9 +9,11 @@ from symprob.model.names import canonical, family_of
 from symprob.model.terms import MIRRORED, ONE, TRUE, Prob, Term, all_of, is_op, op, walk
 from symprob.model.variables import Origin
 from symprob.resolve import new_names
+from symprob.resolve.constants import mark_constants
 from symprob.resolve.continuity import is_endless
 from symprob.resolve.lookup import exactly, is_known
 from symprob.resolve.scope import Scope
+from symprob.resolve.uniform_ends import are_like_labels
 from symprob.syntax import ast
 
 MOSTLY_VARIABLES, MOSTLY_EVENTS = frozenset("NUVWXYZΘΛ"), frozenset("ABCDEFGH")
@@ -19,11 +21,15 @@ MOSTLY_VARIABLES, MOSTLY_EVENTS = frozenset("NUVWXYZΘΛ"), frozenset("ABCDEFGH"
 Bounds = list[tuple[str, ast.Expr]]  # how each variable stands to each end
 
 
-def without_bounds(statement: ast.Declaration) -> tuple[ast.Declaration, Bounds]:
+def without_bounds(scope: Scope, statement: ast.Declaration) -> tuple[ast.Declaration, Bounds]:
     """The declaration of the names alone, and their bounds. There are none unless it gives an interval."""
     *names, last = statement.names
     match statement.values, last:
         case ast.Group("[" | "(", (low, high), ()) as interval, _:
+            if are_like_labels(scope, (low, high)):
+                both = f"{low.span.text}, {high.span.text}"
+                hint = f"for two values, write `{{{both}}}`; for an interval, first declare `param {both}`"
+                raise NotationError("these may be two values, or the ends of an interval", interval.span, hint)
             above, below = ast.links_of(interval)
             return replace(statement, values=None), [(MIRRORED[above], low), (below, high)]
         case None, ast.Comparison((name, end), (link,)) if link in ast.ORDERS:
@@ -40,6 +46,7 @@ def without_bounds(statement: ast.Declaration) -> tuple[ast.Declaration, Bounds]
 
 def state_bounds(scope: Scope, variable: Term, bounds: Bounds, statement: ast.Declaration) -> None:
     """Add the fact that the variable is certain to be within the bounds."""
+    mark_constants(scope, (end for _, end in bounds))
     ends = [(link, scope.number(end)) for link, end in bounds]
     for link, end in ends:
         is_negative = is_op(end, "neg")

@@ -193,7 +193,7 @@ def unroll(workspace: Stating, sizes: Mapping[str, int]) -> list[str]:
         model.journal.put(vars(model), "conventions", conventions)
         kept = labels | ast.names_under(*argument_names(statement))
         numbers = {name: size for name, size in sizes.items() if name not in kept}
-        statement = substituted(substituted(statement, numbers), sizes, as_numbers=False)
+        statement = substituted(substituted(_with_kinds(families, statement), numbers), sizes, as_numbers=False)
         for plain, inner in _turns(workspace, statement, bound):
             notes += workspace.state(plain, inner)
         for name in model.names.quantities.keys() - known:
@@ -203,6 +203,19 @@ def unroll(workspace: Stating, sizes: Mapping[str, int]) -> list[str]:
                 )
     model.journal.put(vars(model), "conventions", latest)
     return list(dict.fromkeys(notes))
+
+
+def _with_kinds(families: Families, statement: ast.Statement) -> ast.Statement:
+    """The statement, in which each `let` of a number stays one at every size."""
+    match statement:
+        case ast.Loop(body=body):
+            return replace(statement, body=tuple(_with_kinds(families, each) for each in body))
+        case ast.Let(ast.Name() as name, definition):
+            family = families.by_name.get(name.letter) if isinstance(name, Pick) else None
+            like = family.member if family else families.lets.get(name.text)
+            if isinstance(like, Variable) and like.kind is Kind.NUMBER:
+                return declarations.LetOfANumber(name, definition, span=statement.span)
+    return statement
 
 
 def _numbers(ends: ast.IntegerRange) -> range:

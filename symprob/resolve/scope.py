@@ -16,6 +16,7 @@ from symprob.model.facts import FactBase
 from symprob.model.functions import fold
 from symprob.model.names import canonical, family_of
 from symprob.model.terms import (
+    ZERO,
     Aggregate,
     Calculus,
     Const,
@@ -289,6 +290,11 @@ class Scope:
             raise ModelError(f"the values of `{expr.span.text}` are not all numbers", expr.span, hint)
         self.rely_on_numbers(term, expr)
         return term
+
+    def as_a_total(self, term: Term) -> Term:
+        """In a `let`, the sum or product of just one event is a number, as that of several is."""
+        is_an_event = self.place is Place.LET and self.kind(term) is Kind.EVENT
+        return Op("+", (term, ZERO)) if is_an_event else term
 
     def rely_on_numbers(self, term: Term, expr: ast.Expr) -> None:
         """Record the variables that a fact uses as numbers, so that no later row gives them a label."""

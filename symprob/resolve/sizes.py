@@ -21,6 +21,7 @@ from symprob.model.terms import (
     conjuncts,
     is_op,
     is_random,
+    nested_operands,
     op,
     parameters_in,
     walk,
@@ -109,9 +110,14 @@ def open_range(scope: Scope, items: ast.Exprs) -> Uniform | None:
 
 
 def _hold_whole(scope: Scope, size: Term, span: Span, low: Term | None) -> None:
-    """A parameter that the model has keeps its values, unless the size is that parameter plus or minus a number."""
-    for name in parameters_in(size):
-        if name not in scope.model.whole and (name in scope.new_parameters or _is_shifted(size, name)):
+    """A parameter that the model has keeps its values, unless the size is that parameter plus or minus a number.
+
+    So does a new one that need not count anything, like the share of `N p` and the time of `floor(t)`.
+    """
+    terms = nested_operands(size, "+", "neg")
+    for name in (each for each in parameters_in(size) if each not in scope.model.whole):
+        is_a_count = Param(name) in terms or name[0].lower() in COUNTS
+        if (name in scope.new_parameters and is_a_count) or _is_shifted(size, name):
             _refuse_lookalike(scope, name, span)
             make_whole(scope, name, span, low)
 

@@ -110,8 +110,9 @@ def _point(scope: Scope, left: ast.Expr) -> tuple[ast.Name, int] | None:
     if not found or found.letter in "fF" or found.given:
         return None
     ((subject, value),) = found.pairs(left.group)
-    number = plain_number(scope, value)
-    return (subject, number) if isinstance(subject, ast.Name) and number is not None else None
+    sign, size = (-1, value.operand) if isinstance(value, ast.Prefix) and value.operator == "-" else (1, value)
+    number = plain_number(scope, size)
+    return (subject, sign * number) if isinstance(subject, ast.Name) and number is not None else None
 
 
 def _adds_a_value(scope: Scope, left: ast.Expr, formula: ast.Expr, consulted: Container[Fact]) -> bool:

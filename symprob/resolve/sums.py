@@ -114,7 +114,8 @@ def aggregate_term(scope: Scope, expr: ast.Aggregate) -> Term:
     term = _over(scope, expr, indices)
     if isinstance(term, Aggregate):
         term = over_parameters(scope, term, expr.span)
-    return _with_aliases_numbered(term)
+    term = _with_aliases_numbered(term)
+    return term if expr.operator in _OF_EVENTS else scope.as_a_total(term)
 
 
 def require_indices_used(argmax: Aggregate, span: Span) -> None:

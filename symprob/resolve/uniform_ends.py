@@ -1,6 +1,7 @@
 """Tells the interval of `uniform(0, 60)` from the list of `uniform(heads, tails)`."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from symprob.errors import NotationError
@@ -46,6 +47,11 @@ def interval_of(scope: Scope, call: ast.Call, is_one_table: bool) -> ast.Group |
     name, (low, high) = call.name.text, map(to_text, group.items)
     readings = [f"{name}({{{low}, {high}}})", f"{name}(min = {low}, max = {high})"]
     raise NotationError("these may be two values, or the ends of an interval", call.span, readings=readings)
+
+
+def are_like_labels(scope: Scope, ends: Iterable[ast.Expr]) -> bool:
+    """Whether they are all words or capitals that name no number, as in `[sun, rain]` and `[H, T]`."""
+    return {_look(scope, each) for each in ends} <= {_Look.WORD, _Look.CAPITAL}
 
 
 def _refuse_ends_in_braces(call: ast.Call) -> None:

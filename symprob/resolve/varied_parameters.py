@@ -31,7 +31,7 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import Kind, label
 from symprob.resolve import calls, new_names
-from symprob.resolve.constants import CONSTANTS, is_free
+from symprob.resolve.constants import CONSTANTS, mark_constants
 from symprob.resolve.continuity import is_whole
 from symprob.resolve.index_uses import ranges_over_values
 from symprob.resolve.lists import families_in, holds_a_variable, names_in, plain_name
@@ -56,11 +56,7 @@ def bring_in_parameters(scope: Scope, line: ast.Expr) -> None:
             hint = f"declare `param {name.text} in 1..` for whole numbers, or `param {name.text}` for all"
             raise NamingError(f"`{name.text}` may take whole numbers only, or also those between them", name.span, hint)
         new_names.new_parameter(scope, name, implied=False)
-    for node in (
-        node for index in (line.indices if isinstance(line, ast.Aggregate) else ()) for node in ast.walk(index)
-    ):
-        if isinstance(node, ast.Name) and node.text in CONSTANTS and is_free(scope, node.text):
-            scope.roles.constants.add(node.span)  # no survey of the roles looks under the sign
+    mark_constants(scope, line.indices if isinstance(line, ast.Aggregate) else ())
     bound = ast.bound_by(*ast.walk(line))
     for name in _data(scope, line):
         if not is_known(scope, name) and name.text not in bound:

@@ -252,6 +252,8 @@ class _Run(NamedTuple):
             raise self._refused("even steps from the first terms do not reach the last one")
         if any(not slot.is_a_subscript for slot, _, _ in moving):
             self._refuse_other_rules(moving, whole)
+        if len(self.first) == 1 and any(_is_a_multiple(slot.other, slot.value) for slot, _, _ in moving):
+            raise self._refused("the step of these dots is not clear", _MORE)
         if len(self.first) == 1 and not isinstance(whole, ast.Product | ast.Edges):
             self._refuse_pairs([slot for slot, step, _ in moving if step > 0])
         limits.require("max_values", (int(count) + 1) * len(slots), "this list", self.dots)
@@ -305,6 +307,14 @@ class _Run(NamedTuple):
             is_second = any(slot.is_a_subscript and slot.value <= 2 for slot, _, _ in moving)  # as in `X1 + 2 X2 + …`
             if not is_second and first != ast.Power(self.unlike, ast.Number("2")):  # as in `x + x^3 + … + x^9`
                 raise self._refused("the step of these dots is not clear", _MORE)
+
+
+def _is_a_multiple(end: ast.Expr, first: Fraction) -> bool:
+    """Whether the end is a name times the first number, as in `X_2, …, X_{2n}`."""
+    match ast.lone(end):
+        case ast.Product((factor, ast.Name()), (sign,)) if sign in ast.TIMES:
+            return 1 < first == _literal(factor)
+    return False
 
 
 def _terms_needed(end: ast.Expr) -> int:
