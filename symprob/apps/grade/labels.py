@@ -27,9 +27,9 @@ _LETTER = r"[a-zабвгдежзикαβγδ가나다라마]"
 _COUNTER = rf"(?:{'|'.join(reversed(_ROMAN))}|{_LETTER})"
 _NUMBERED = r"\d{1,3}(?:[.-]\d{1,3}){0,3}(?:[A-Z]\d{1,2})?"
 _SPACED_PART = rf"\s{_LETTER}(?=[.):])|\s(?-i:[A-H](?=\s[A-Z][a-z]))"
-WITH_PART = rf"{_NUMBERED}(?:\s?\({_COUNTER}\)|[.-]?{_COUNTER}(?![\w(])|{_SPACED_PART})?"
+WITH_PART = rf"{_NUMBERED}(?:\s?\({_COUNTER}\)|[._-]?{_COUNTER}(?![\w(])|{_SPACED_PART})?"
 _END = r"(?![\w%]|[.,]\d|\s*[=/*×<>≈])[.:)]*"
-_NOISE = re.compile(rf"(?:[^\w([{{\\$=<>≈+.¬~!|√-]|[-+](?=\s+\S{{1,4}}[.)]\s)|{POINTS})*")
+_NOISE = re.compile(rf"(?:- \[[ x]\]|[^\w([{{\\$=<>≈+.¬~!|√-]|[-+](?=\s+\S{{1,4}}[.)]\s)|{POINTS})*")
 _WORDED = {
     "problem": re.compile(
         rf"(?i)(?<![\w\\])(?P<word>{_PROBLEM})(?: statement)?[.:]?\s?(?:#|№|no\.?|number|-)?\s?"
@@ -49,9 +49,11 @@ _STEP = re.compile(r"(?i)(?:step|case|method|option|way|approach)\s?\d{1,2}\b[.:
 _CODE = r"(?![CP]\d+ ?[=x(])(?-i:[A-Z])\d\d?"  # the rest of `2H1`, but not of `10C3 = 120`
 _BARE = re.compile(
     rf"(?i)(?:[(（\[](?P<closed>{_COUNTER}|[1-9]\d?)[)）\]][.:]?"
-    rf"|(?P<id>{_COUNTER}|(?!0){WITH_PART})(?:\.?\)\.?|\.-|\.(?!\d)|(?<=[a-h])\.(?=\d+[./]\d)|(?<![A-Z\d]):|(?<=\d):(?=\s*$))"
+    rf"|(?P<id>{_COUNTER}|(?!0){WITH_PART})(?:\.?\)\.?|\.-|\.(?!\d)|(?<=[a-h])\.(?=\d+[./]\d)|(?<![A-Z\d]):"
+    r"|(?:(?<=\d[a-h])|(?<=\d [a-h])):|(?<=\d):(?=\s*$))"
     rf"|(?P<glued>[1-9]\d?(?:\.\d\d?){{0,2}}(?:\s?\({_COUNTER}\)|\.?[a-h]|{_CODE})|\d+(?:\.\d+){{2,}}))"
-    r"(?=[\s\ue000]++(?![\s*/+×·^])|\s*$|(?<=\))(?:[^\W\d]|\([a-z]{1,4}\))|(?<=[a-z\d]\.)(?-i:[A-Z])|Pr?\("
+    r"(?=[\s\ue000]++(?![\s*/+×·^])|\s*$|(?<=\))(?:[^\W\d]|\([a-z]{1,4}\))|(?<=[a-z\d]\.)(?-i:[A-ZÀ-ÞА-Я\u0590-\ud7ff])"
+    r"|Pr?\("
     r"|(?<=[a-h][.)])\ue000?\.?\d)"
     r"(?!(?<=\d\))[\s\ue000]++-(?!\s))"  # the `(2) -1` of a sum
 )

@@ -25,7 +25,6 @@ _SAYS_SOMETHING = re.compile(rf"[^\s.,:;*_•●#>=–—{BREAK}-]")
 _MAY_ANSWER = re.compile(r"[\d=]|\b(?i:yes|no|not)\b")
 _PRECISION = re.compile(r"\d+ (?=decimal|places|digits|significant)")
 _EXTRA = re.compile(r"(?i)\W*(?:bonus|extra credit)\b")
-_TO_THE_STUDENT = re.compile(r"(?i)\b(?:your|you (?:should|will|must)|should (?:be|get|\w+t)|to ?do|assert\w*)\b")
 _MOST_SKIPPED = 6  # parts in a row; a letter further on is a name, as in `(x)`
 
 
@@ -123,18 +122,7 @@ def stretches_of(
     unanswered = {question for each in shared for question in each.questions}
     stretches = [*(each for each in found.values() if unanswered.isdisjoint(each.questions)), *shared, rest]
     _doubt_the_empty(stretches, placing.is_whole)
-    for each in stretches:
-        _read_comments(each)
     return stretches
-
-
-def _read_comments(stretch: PartRows) -> None:
-    """Comments with no code to label are prose. They may earn credit, but may also be notes or discarded code."""
-    if any(row.kind != "comment" and (is_work(row) or row.kind == "code") for row in stretch.rows):
-        return
-    if stretch.has_work and not any(_TO_THE_STUDENT.search(row.text) for row in stretch.rows):
-        stretch.rows = [replace(row, kind="text") if row.kind == "comment" else row for row in stretch.rows]
-        stretch.is_sure = False
 
 
 def _doubt_the_empty(stretches: Sequence[PartRows], is_whole: bool) -> None:

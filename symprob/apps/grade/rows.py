@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Literal, TypeAlias
 
 from symprob.apps.grade.code.computed import Comment, Computed
+from symprob.apps.grade.code.consoles import with_consoles_as_code
 from symprob.apps.grade.code.session import CodeSession, is_code
 from symprob.apps.grade.labels import HOMEWORK, Atoms, Label, counter_of, leading_labels, split_at_labels
 from symprob.apps.grade.tidying import BREAK, LINK, decimal_sign, tidied_text
@@ -67,7 +68,7 @@ class TextRow:
 def rows_of(document: Document, known: Collection[Atoms]) -> list[TextRow]:
     """The rows in reading order. `known` are the labels of the sheet's problems."""
     reader = _RowReader(known, decimal_sign("\n".join(each.text for each in document.blocks if each.kind != "code")))
-    rows = [row for at, block in enumerate(document.blocks) for row in reader.rows(at, block)]
+    rows = [row for at, block in with_consoles_as_code(document.blocks) for row in reader.rows(at, block)]
     titles = {label for row in rows for label in row.labels if label.shape == HOMEWORK}
     if len(titles) != 1:
         return rows

@@ -1,5 +1,6 @@
 """Finds each problem of the sheet in a submission, by its label, its statement's words and its numbers."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +8,13 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import groupby, pairwise, takewhile
 
-from symprob.apps.grade.alignment import aligned, divisions
 from symprob.apps.grade.assignment import SheetProblem
+from symprob.apps.grade.free_rows import divisions, shared_by_clues
+from symprob.apps.grade.label_series import with_lettered_series, with_numbered_series
 from symprob.apps.grade.labels import Atoms, Label, atoms_of, counter_of
 from symprob.apps.grade.own_words import PartStatements, Statements, heads_the_work
 from symprob.apps.grade.phrasing import LONGEST_SEARCHED, sentences_in
 from symprob.apps.grade.rows import TextRow
-from symprob.apps.grade.series import with_lettered_series, with_numbered_series
 from symprob.apps.grade.vocabulary import NUMBER, likeness, numbers_in_text, share_of, stems_in, words_in
 
 _ROWS_WEIGHED = 60  # from the start of a section; a long one would hold every word somewhere
@@ -129,7 +130,7 @@ def _with_the_lost(
     held = [*firm, *(each for each in others if each.stem not in known and not any(map(each.holds, firm)))]
     free = set(range(len(outline.rows))).difference(*(range(each.start, each.end) for each in held))
     clues = [stems | numbers for stems, numbers in zip(outline.stems, outline.numbers, strict=True)]
-    spans = aligned(outline.rows, clues, [search.clues for search in lost], free)
+    spans = shared_by_clues(outline.rows, clues, [search.clues for search in lost], free)
     found = {lost[at]: Section(start, end, is_sure=False, lapse=lapse) for at, (start, lapse, end) in spans.items()}
     return [
         (found[search],) if search in found and search.is_hinted_at_in(found[search]) else sections
@@ -593,6 +594,9 @@ class _Search:
         """Whether none of the file's problems, which are `taken` by the sheet's or are `further` ones, may be this."""
         if not taken or not all(each.label for each in taken):
             return False
+        number = re.compile(rf"\W*[^\W\d]{{0,12}}\W{{0,3}}{re.escape('.'.join(self.atoms))}(?![\d%/]|[.,]\d)")
+        if any(not row.labels and number.match(row.written) for row in self.outline.rows):
+            return False  # it may be its label, in a form that we do not know
         unclaimed = [each for each in further if not any(other.holds(each) for other in taken)]
         unclaimed = [each for each in unclaimed if each.is_worded or not any(map(each.holds, taken))]
         lengths = [{len(each.stem) for each in its} for its in (taken, unclaimed)]

@@ -65,6 +65,7 @@ _RESPELLINGS = [
         r"(?<=[\d)]) \. (?=[\d(][-+\d().,/^ ]{0,80}=)": " × ",
         r"(?<![\d/])\d\d?/\d\d?/(?:19|20)\d\d\b(?!\s*[=≈])": " ",  # a date
         r"\bhttps?://\S+": "https:link",
+        r"(?<![A-Za-z\\])ln(?=\d)": "ln ",
         r"\\centerdot(?![A-Za-z])": r"\\cdot",
         r"\\(?:nice|s)frac(?![A-Za-z])": r"\\frac",
         r"(?<=[\d)])\.(?=P\()": " × ",

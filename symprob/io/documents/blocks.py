@@ -33,6 +33,7 @@ class Block:
     stressed: tuple[str, ...] = ()  # the stretches of `text` that are bold, boxed, underlined or highlighted
     language: str = ""  # of code or inline code, in lower case; empty if the document does not say
     is_run: bool = False  # code that the document runs, as a notebook's cell is, and not code that it only shows
+    is_script: bool = False  # a whole file of code, whose writer may have run it a line at a time
     output: str | None = None  # what the code printed, where the document stores that
     has_failed: bool = False  # its stored output holds an error
     is_plot: bool = False  # a picture that code drew

@@ -1,10 +1,10 @@
 """Lines of text from the places of a page's glyphs and rules, with fractions, bars and scripts written as in LaTeX."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from symprob import budget
 from symprob.io.documents.block_writer import script
@@ -13,6 +13,7 @@ from symprob.source import composed
 Style: TypeAlias = Literal["", "bold", "typewriter"]
 
 _AXIS = 0.25  # the height of a fraction's bar above the baseline, in units of the font's size like the other lengths
+_MOST_LARGE_SIGNS = 2000  # on a page
 _ACCENTS = {"¯": "\u0304", "ˉ": "\u0304", "´": "\u0301", "¨": "\u0308", "ˆ": "\u0302", "\u0338": "\u0338"}
 
 
@@ -25,7 +26,7 @@ class Glyph:
     right: float
     baseline: float
     size: float
-    reach: float = 0.0  # how far a fraction's parts stand above and below the baseline
+    reach: float = 0.0  # how far a fraction's parts, or a large sign's scripts, stand above and below the baseline
     style: Style = ""
 
 
@@ -47,10 +48,41 @@ class PageLine:
 def page_lines(glyphs: list[Glyph], rules: list[PageRule]) -> list[PageLine]:
     """From the top of the page down."""
     page = _Page(glyphs, rules)
-    for rule in sorted(rules, key=lambda rule: rule.right - rule.left):
+    large = [glyph for glyph in glyphs if glyph.reach][:_MOST_LARGE_SIGNS]
+    spans: list[PageRule | _Brackets] = [*rules, *_bracket_pairs(large)]
+    for each in sorted(spans, key=_width):
         budget.check_timeout()
-        page.apply(rule)
+        if isinstance(each, PageRule):
+            page.apply(each)
+        else:
+            page.fill(each)
+    for operator in (glyph for glyph in large if glyph.text.startswith(("\\", "|"))):
+        page.add_limits(operator)
     return _lines(page.glyphs)
+
+
+class _Brackets(NamedTuple):
+    opening: Glyph
+    closing: Glyph
+    left: float
+    right: float
+
+
+def _width(each: PageRule | _Brackets) -> float:
+    """What is narrower may stand inside, and is put together first. A bar may be as narrow as its brackets."""
+    return each.right - each.left + isinstance(each, PageRule)
+
+
+def _bracket_pairs(large: list[Glyph]) -> Iterator[_Brackets]:
+    opened: list[Glyph] = []
+    for glyph in sorted(large, key=lambda glyph: glyph.left):
+        if glyph.text in ("(", "["):
+            opened.append(glyph)
+        elif glyph.text in (")", "]"):
+            level = (each for each in reversed(opened) if abs(each.baseline - glyph.baseline) < 0.1 * glyph.size)
+            if opening := next(level, None):
+                opened.remove(opening)
+                yield _Brackets(opening, glyph, opening.left, glyph.right)
 
 
 def _baseline(glyph: Glyph) -> float:
@@ -64,33 +96,69 @@ class _Page:
 
     def apply(self, rule: PageRule) -> None:
         """Use the rule as a line through text, a fraction's bar or a bar over text, if it fits one of these."""
-        first = bisect_left(self.glyphs, rule.height - 40, key=_baseline)
-        near = self.glyphs[first : bisect_right(self.glyphs, rule.height + 40, key=_baseline)]
+        near = self._near(rule.height)
         within = [glyph for glyph in near if rule.left < (glyph.left + glyph.right) / 2 < rule.right]
         crossed = [glyph for glyph in within if 0.15 < (rule.height - glyph.baseline) / glyph.size < 0.45]
-        above = _nearest([g for g in within if 0 < g.baseline - rule.height < 1.5 * g.size + g.reach], rule)
-        if above and above[0].baseline - rule.height >= above[0].size + above[0].reach:
-            above = []  # only a script stands so high
-        below = _nearest(
-            [g for g in within if 0.45 * g.size <= rule.height - g.baseline < 1.25 * g.size + g.reach], rule
-        )
-        if crossed:
-            if _fills(crossed, rule):
-                self._replace(crossed, None)
+        above, below = _term(within, rule, 1, 0, 1), _term(within, rule, -1, 0.45, 1.25)
+        if root := next((glyph for glyph in near if _is_a_root_with(glyph, rule)), None):
+            depth = rule.height - root.baseline + root.reach if root.reach else root.size
+            if radicand := [glyph for glyph in within if 0 < rule.height - glyph.baseline < depth]:
+                text, main = f"\\sqrt{{{_text(radicand)}}}", _grouped(radicand)[0][0]
+                self._replace([root, *radicand], replace(main, text=text, left=root.left, right=rule.right))
         elif self._is_fraction(above, below, rule, near):
             size = max(glyph.size for glyph in above + below)
             text = f"\\frac{{{_text(above)}}}{{{_text(below)}}}"
-            reach = max(abs(glyph.baseline - rule.height) + glyph.reach for glyph in above + below)
+            reach = max(abs(glyph.baseline - rule.height) + glyph.reach for glyph in (above[0], below[0]))
             self._replace(above + below, Glyph(text, rule.left, rule.right, rule.height - _AXIS * size, size, reach))
+        elif crossed:
+            if _fills(crossed, rule):
+                self._replace(crossed, None)
         elif below and _fills(below, rule) and rule.right - rule.left < 8 * below[0].size:
-            main = max(below, key=lambda glyph: glyph.size)
-            if rule.height - main.baseline < 0.95 * main.size and not (
-                above and _fills(above, rule) and len(above) > 1
-            ):
-                roots = [glyph for glyph in near if glyph.text == "√" and abs(glyph.right - rule.left) < 1]
-                text = ("\\sqrt" if roots else "\\overline") + f"{{{_text(below)}}}"
-                left = min([rule.left, *(root.left for root in roots)])
-                self._replace(below + roots, replace(main, text=text, left=left, right=rule.right))
+            is_underlining = above and _fills(above, rule) and len(above) > 1
+            if rule.height - below[0].baseline < 0.95 * below[0].size and not is_underlining:
+                text = f"\\overline{{{_text(below)}}}"
+                self._replace(below, replace(below[0], text=text, left=rule.left, right=rule.right))
+
+    def fill(self, brackets: _Brackets) -> None:
+        """Make one glyph of large brackets, with what is in them and their power. Two lines are a binomial."""
+        opening, closing = brackets.opening, brackets.closing
+        near = self._within_reach(closing)
+        inside = [glyph for glyph in near if opening.right < (glyph.left + glyph.right) / 2 < closing.left]
+        top = [glyph for glyph in inside if glyph.baseline > closing.baseline + 0.2 * closing.size]
+        bottom = [glyph for glyph in inside if glyph not in top]
+        if opening not in near or closing not in near or not bottom:
+            return
+        if all(glyph.baseline < closing.baseline - 0.2 * closing.size for glyph in _grouped(bottom)[-1][:1]) and top:
+            text = f"\\binom{{{_text(top)}}}{{{_text(bottom)}}}"
+        elif len(_grouped(inside)) == 1:
+            text = opening.text + _text(inside) + closing.text
+        else:
+            return
+        whole, margin = replace(closing, text=text, left=opening.left), 0.1 * closing.size
+        self._replace([opening, *inside, closing], whole)
+        self._add_scripts(whole, closing.right - margin, closing.right + margin)
+
+    def add_limits(self, operator: Glyph) -> None:
+        """Join to a sum, an integral or a tall bar the small lines that stand under it, over it or at its side."""
+        if operator in self._within_reach(operator):
+            self._add_scripts(
+                operator, operator.left, operator.right + 0.5 * operator.size * (operator.text != "|") + 1
+            )
+
+    def _add_scripts(self, owner: Glyph, left: float, right: float) -> None:
+        near, margin = self._within_reach(owner), 0.15 * owner.size
+        low = _script_at([each for each in near if each.baseline < owner.baseline - margin], left, right, owner)
+        high = _script_at([each for each in near if each.baseline > owner.baseline + margin], left, right, owner)
+        text = owner.text + script("_", _text(low)) + script("^", _text(high))
+        end = max(each.right for each in (owner, *low, *high))
+        self._replace([owner, *low, *high], replace(owner, text=text + " " * text[-1].isalpha(), right=end))
+
+    def _within_reach(self, sign: Glyph) -> list[Glyph]:
+        return [each for each in self._near(sign.baseline) if abs(each.baseline - sign.baseline) <= sign.reach]
+
+    def _near(self, height: float) -> list[Glyph]:
+        first = bisect_left(self.glyphs, height - 40, key=_baseline)
+        return self.glyphs[first : bisect_right(self.glyphs, height + 40, key=_baseline)]
 
     def _is_fraction(self, above: list[Glyph], below: list[Glyph], rule: PageRule, near: list[Glyph]) -> bool:
         """A rule close under text underlines it, unless the rule is also halfway up a line of text."""
@@ -112,6 +180,7 @@ class _Page:
             any(bar.left - 1 < other.left < bar.right and abs(bar.height - rule.height) < 1 for bar in self._rules)
             for other in near
             if abs(other.baseline - main.baseline) < 0.05 * main.size
+            and other.size > 0.9 * main.size
             and rule.left - 0.7 * main.size < other.right
             and other.left < rule.right + 0.7 * main.size
             and other not in glyphs
@@ -124,10 +193,30 @@ class _Page:
             self.glyphs.insert(bisect_left(self.glyphs, whole.baseline, key=_baseline), whole)
 
 
-def _nearest(glyphs: list[Glyph], rule: PageRule) -> list[Glyph]:
-    """Those of the line that is nearest to the rule, with their scripts."""
-    lines = _grouped(glyphs)
-    return min(lines, key=lambda line: abs(line[0].baseline - rule.height)) if lines else []
+def _term(glyphs: list[Glyph], rule: PageRule, side: int, least: float, most: float) -> list[Glyph]:
+    """The line on one side of the rule, with its scripts, if its baseline is within these distances."""
+    lines = _grouped(each for each in glyphs if 0 < side * (each.baseline - rule.height) < 2 * each.size + each.reach)
+    for line in lines[::side][:1]:
+        reach = max(glyph.reach for glyph in line)
+        if least * line[0].size <= abs(line[0].baseline - rule.height) < most * line[0].size + reach:
+            return line
+    return []
+
+
+def _is_a_root_with(glyph: Glyph, rule: PageRule) -> bool:
+    is_level = -0.1 * glyph.size < rule.height - glyph.baseline < glyph.size + glyph.reach
+    return glyph.text == "√" and abs(glyph.right - rule.left) < 1 and is_level
+
+
+def _script_at(glyphs: list[Glyph], left: float, right: float, owner: Glyph) -> list[Glyph]:
+    """The first run of small glyphs, with no gap in it, that has one starting between `left` and `right`."""
+    runs: list[list[Glyph]] = []
+    for glyph in sorted((each for each in glyphs if each.size < 0.9 * owner.size), key=lambda each: each.left):
+        if runs and glyph.left - runs[-1][-1].right < 0.2 * owner.size:
+            runs[-1].append(glyph)
+        else:
+            runs.append([glyph])
+    return next((run for run in runs if any(left <= glyph.left <= right for glyph in run)), [])
 
 
 def _fills(glyphs: list[Glyph], rule: PageRule, margin: float = 0.35) -> bool:

@@ -29,12 +29,24 @@ from symprob.io.documents.pdf_layout import Glyph, PageLine, PageRule, Style, pa
 # The library warns of every flaw that it works around, which would otherwise reach the terminal.
 logging.getLogger("pdfminer").addHandler(logging.NullHandler())
 
-# TeX's large brackets hang from their place: each code's bracket, and how far below that its baseline is.
+# TeX's large signs hang from their place. For each code: its text, how far below that its baseline is, and its reach.
 _DROPS = {0.81: (0, 1, 2, 3), 1.11: (16, 17, 104, 105), 1.41: (18, 19, 20, 21), 1.71: (32, 33, 34, 35)}
-_LARGE_BRACKETS = {code: ("()[]"[at], drop) for drop, codes in _DROPS.items() for at, code in enumerate(codes)}
+_LARGE_SIGNS = {
+    **{code: ("()[]"[at], drop, drop - 0.1) for drop, codes in _DROPS.items() for at, code in enumerate(codes)},
+    **{code: ("√", drop, drop - 0.25) for code, drop in enumerate(_DROPS, 112)},
+    12: ("|", 0.55, 0.3),  # one piece of a tall bar
+    80: (r"\sum", 0.75, 0.7),
+    81: (r"\prod", 0.75, 0.7),
+    82: (r"\int", 0.8, 0.7),
+    88: (r"\sum", 0.95, 1.4),
+    89: (r"\prod", 0.95, 1.4),
+    90: (r"\int", 1.36, 1.4),
+}
 _TYPEWRITER = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|^(?:CM|SF)[IS]?TT")
+_MATH_ITALIC = re.compile(r"^CMMI|MathItalic")
 _BOLD = re.compile(r"(?i)bold|^(?:CM|SF)BX")
 _AS_TYPED = str.maketrans("ˆ˜−‘’", "^~-''")
+_UNKNOWN_BULLET = re.compile("^[\ufffd\uf0a7\uf0b7] +(?=[A-Z][a-z(])")
 _MOST_RULES = 2000  # a page with more is a drawing
 _CURVES_IN_A_DRAWING = 20
 
@@ -133,7 +145,7 @@ def _write_page(page: LTPage, writer: BlockWriter) -> None:
     _require_few_marks(len(items))
     characters = [item for item in items if isinstance(item, LTChar) and item.get_text().strip() and item.size > 0]
     upright = [each for each in characters if each.upright]  # the few others stand along the axes of plots
-    glyphs = list(map(_glyph, upright if 2 * len(upright) > len(characters) else characters))
+    glyphs = list(_with_tall_bars(map(_glyph, upright if 2 * len(upright) > len(characters) else characters)))
     shapes = [item for item in items if isinstance(item, LTCurve | LTImage)]
     rules = [
         PageRule(shape.x0, shape.x1, (shape.y0 + shape.y1) / 2) for shape in shapes if shape.height < 1.5 < shape.width
@@ -168,7 +180,7 @@ def _write_text(items: Iterable[PageLine | bytes], page: LTPage, writer: BlockWr
         if last - item.baseline > 1.7 * item.size:
             writer.end_paragraph()
         writer.stress = int(item.style == "bold")
-        writer.write(item.text)
+        writer.write(_UNKNOWN_BULLET.sub("• ", item.text).replace("=⇒", "⇒").replace("−→", "→"))
         writer.break_line()
         last = item.baseline
     writer.end_paragraph()
@@ -196,15 +208,26 @@ def _ends_in_its_number(page: LTPage, lines: list[PageLine]) -> bool:
 
 def _glyph(character: LTChar) -> Glyph:
     text, baseline, size = character.get_text(), character.matrix[5], character.size
-    if unknown := re.fullmatch(r"\(cid:(\d+)\)", text):
-        is_bracket = re.search("CMEX|MathExtension", str(character.fontname), re.I) is not None
-        text, drop = _LARGE_BRACKETS.get(int(unknown[1]) if is_bracket else -1, ("\ufffd", 0.0))
-        baseline -= drop * size
+    unknown = re.fullmatch(r"\(cid:(\d+)\)", text)
+    if re.search("CMEX|MathExtension", str(character.fontname), re.I) and (unknown or text.isalpha()):
+        text, drop, reach = _LARGE_SIGNS.get(int(unknown[1]) if unknown else ord(text[0]), ("\ufffd", 0.0, 0.0))
+        return Glyph(text, character.x0, character.x1, baseline - drop * size, size, reach * size)
+    text = "\ufffd" if unknown else text
     text = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
     text, font = plain_letters(cleaned_text(text)).replace("\n", " "), str(character.fontname).rpartition("+")[2]
     style: Style = "typewriter" if _TYPEWRITER.search(font) else "bold" if _BOLD.search(font) else ""
     text = text.translate(_AS_TYPED) if style == "typewriter" else text
-    return Glyph(text, character.x0, character.x1, baseline, size, style=style)
+    slant = 0.11 * size if text.isupper() and _MATH_ITALIC.search(font) else 0  # TeX leaves room for it: `V ar`
+    return Glyph(text, character.x0, character.x1 + slant, baseline, size, style=style)
+
+
+def _with_tall_bars(glyphs: Iterable[Glyph]) -> Iterator[Glyph]:
+    """TeX stacks a tall bar from pieces."""
+    for is_a_bar, run in groupby(glyphs, lambda glyph: glyph.text == "|" and glyph.reach and (glyph.left,)):
+        pieces = list(run)
+        middle = (pieces[0].baseline + pieces[-1].baseline) / 2
+        reach = (len(pieces) + 1) * pieces[0].reach
+        yield from [replace(pieces[0], baseline=middle, reach=reach)] if is_a_bar else pieces
 
 
 def _jpeg(picture: LTImage) -> bytes:

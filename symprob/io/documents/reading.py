@@ -84,7 +84,7 @@ def _read_text(text: str, ending: str) -> Document:
     if not text.strip():
         return Document(())
     if ending in _SCRIPTS:
-        return Document((Block("code", text.rstrip(), 1, language=_SCRIPTS[ending], is_run=True),))
+        return Document((Block("code", text.rstrip(), 1, language=_SCRIPTS[ending], is_run=True, is_script=True),))
     if ending == ".ipynb" or (re.match(r'\s*+\{\s*+"', text) and '"nbformat"' in text):
         from symprob.io.documents.notebook_reader import read_notebook
 

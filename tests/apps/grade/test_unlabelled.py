@@ -1,4 +1,4 @@
-"""Work whose labels are unknown to us, or that has none, and work in a script's comments."""
+"""Work whose labels are unknown to us, or that has none, and code outside a code block."""
 
 import pytest
 
@@ -88,17 +88,10 @@ def commented(text):
     return "\n".join(f"# {line}" for line in text.split("\n"))
 
 
-def test_comments_with_no_code_beside_them_earn_credit():
-    work = laid_out((*WORKED[:3], "0.04 * 0.93 = 0.0372"), "Problem 1", "Problem 2")
-    assert statuses(commented(work), SHEET, "work.R") == "cccr"
-    assert statuses(f'"""\n{work}"""\nimport math', SHEET, "work.py") == "cccr"
-
-
-@pytest.mark.parametrize(
-    "part", ["# 0.2924\nprint(0.15**2)", "# You should get 0.2924", "# Expected output: 0.2924", "# 0.2924\nf(3)"]
-)
-def test_a_comment_beside_code_or_from_the_handout_earns_none(part):
-    assert statuses(f"# Problem 1\n# a)\n{part}\n# b)\nprint(1 - 0.85**12)", SHEET, "work.py")[0] in "rw"
+def test_work_in_comments_or_strings_is_left_to_review():
+    work = laid_out(WORKED, "Problem 1", "Problem 2")
+    assert statuses(commented(work), SHEET, "work.R") == "rrrr"
+    assert statuses(f'"""\n{work}"""\n# Problem 3\nprint(4)', SHEET, "work.py") == "rrrr"
 
 
 @pytest.mark.parametrize("code", ["def b():\n    return 1 - 0.85**12", 'b = "about 0.86"', "b) print(0.8578)"])
@@ -109,3 +102,40 @@ def test_a_part_with_code_is_not_missing(code):
 def test_a_file_keeps_to_its_decimal_sign():
     assert statuses("1a) 0,2924\n1b) 0,8578\n2a) Es sind 11,4 von hundert, also 0,114\n2b) 32,632 %", SHEET) == "cccc"
     assert statuses("1a) 0. 2924\n1b) 1 − 0. 85^12 = 85. 78%\n2a) 0. 114\n2b) 0. 326", SHEET) == "cccc"
+
+
+@pytest.mark.parametrize("last", ["2 - 0.114", "Q2_x 0.114", "Tehtävä 2 0.114"])
+def test_a_problem_is_not_missing_where_its_number_starts_a_line(last):
+    assert "m" not in statuses(f"1a: 0.2924\n1_b) 0.8578\n{last}", SHEET)
+
+
+def test_a_label_may_touch_a_script_without_capitals():
+    assert statuses("1.求概率\n(a) 0.2924\n(b) 0.8578\n2.求概率\n(a) 0.114\n(b) 0.5", SHEET) == "cccw"
+
+
+def test_a_script_shows_each_bare_expression():
+    parts = ("66 * 0.15**2 * 0.85**10", "1 - 0.85**12", "0.04*0.93 + 0.96*0.08", "0.04 * 0.93")
+    assert statuses(laid_out(parts, "# Problem 1", "# Problem 2", "# a)\n", "# b)\n"), SHEET, "work.py") == "cccw"
+
+
+def console(*parts):
+    return statuses(laid_out(parts, "Problem 1", "Problem 2", "a)\n", "b)\n"), SHEET, "work.txt")
+
+
+def test_a_pasted_console_is_read_as_code():
+    first = "> p <- dbinom(0:12, 12,\n+   0.15)\n> p[3]\n[1] 0.2923585"
+    flagged = "> flag <- .04*.93 + .96*.08\n> flag\n[1] 0.114"
+    assert console(first, "> sum(p[3:13])\n[1] 0.5565404", flagged, "> .04*.93/flag\n[1] 0.3263158") == "cwcc"
+    assert console(first, "> sum(p[3:13])\n[1] 0.8577582", flagged, "> .04*.93/flag\n[1] 0.5") == "crcr"
+
+
+def test_r_among_words_needs_no_prompts():
+    first, flagged = "n <- 12\np <- 0.15\ndbinom(2, n, p)", "flag <- .04*.93 + .96*.08\nflag"
+    assert console(first, "1 - (1 - p)^n", flagged, ".04*.93/flag") == "cccc"
+
+
+@pytest.mark.parametrize(
+    "change", ["for (i in 2:12) {\nq <- q * (1 - 0.15)\n}", "and then q <- q^12", "q = q^12 for all"]
+)
+def test_r_among_words_is_not_worked_out_in_part(change):
+    assert console("0.2924", f"q <- 1 - 0.15\n{change}\n1 - q", "0.114", "0.326")[1] != "w"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from made_documents import pdf_file, pdf_rule, pdf_text, shown
+from made_documents import pdf_file, pdf_rule, pdf_sign, pdf_text, shown
 from symprob.io.documents.reading import read_document
 
 STACK = pdf_text(100, 700, "p =") + pdf_text(130, 707, "3") + pdf_text(127, 693, "10") + pdf_text(145, 700, "= 0.3")
@@ -38,6 +38,31 @@ STACK = pdf_text(100, 700, "p =") + pdf_text(130, 707, "3") + pdf_text(127, 693,
 )
 def test_a_page(content, expected):
     assert shown("a.pdf", pdf_file(content)) == expected
+
+
+TALL = pdf_sign(120, 714.1, 18) + pdf_sign(140, 714.1, 19)  # round brackets
+TWO_LINES = pdf_text(130, 707, "5") + pdf_text(130, 693, "2")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (TALL + TWO_LINES, r"\binom{5}{2}"),
+        (TALL + TWO_LINES + pdf_rule(130, 136, 702.5) + pdf_text(146, 711, "3", 7), r"(\frac{5}{2})^{3}"),
+        (
+            pdf_sign(122, 714.1, 114) + pdf_rule(128, 138, 714.3) + TWO_LINES + pdf_rule(130, 136, 702.5),
+            r"\sqrt{\frac{5}{2}}",
+        ),
+        (pdf_sign(122, 713.6, 90) + pdf_text(128, 691, "0", 7) + pdf_text(131, 711, "1", 7), r"\int_{0}^{1}"),
+        (pdf_sign(122, 709.5, 88) + pdf_text(119, 688, "k=1", 7) + pdf_text(123, 712, "n", 7), r"\sum_{k=1}^{n}"),
+        (
+            pdf_text(132, 707, "5") + pdf_text(130, 693, "x") + pdf_text(136, 691, "1", 7) + pdf_rule(130, 140, 702.5),
+            r"\frac{5}{x_{1}}",
+        ),
+    ],
+)
+def test_large_signs_and_their_scripts(content, expected):
+    assert shown("a.pdf", pdf_file(pdf_text(100, 700, "p =") + content)).split() == ["p", "=", expected]
 
 
 def test_writing_on_a_page_is_a_picture():

@@ -42,7 +42,7 @@ class CodeSession:
             return [Computed(0, block.text, True, None)] if may_compute else []
         self._last_language = language
         walk = self._walk(language, block.is_run)
-        is_cell = block.is_run and language == "python" and pasted is None
+        is_cell = block.is_run and language == "python" and pasted is None and not block.is_script
         assigned: list[tuple[CodeStatement, Comment | Computed]] = []
         printings: list[Printing] = []
         names: list[str] = []

@@ -11,7 +11,7 @@ _FOR_A_NUMBER, _FOR_A_WORD = 24, 6  # that only one problem has
 _FOR_A_ROW = 7  # is taken off, so that a stray word draws no row to a problem
 
 
-def aligned(
+def shared_by_clues(
     rows: Sequence[TextRow], has: Sequence[Set[Hashable]], wanted: Sequence[Set[Hashable]], free: Collection[int]
 ) -> dict[int, tuple[int, int, int]]:
     """For each problem with `free` rows: where they start, where something else may start, and where they end.
