@@ -47,9 +47,17 @@ def word_file(body, numbering="", styles=""):
     )
 
 
+_LARGE_SIGNS = b"/X<</Subtype/Type1/FirstChar 0/Widths[%s]/FontDescriptor<</FontName/CMEX10>>>>" % (b"600 " * 128)
+
+
 def pdf_text(x, y, text, size=10):
     """In a font whose every character is 0.6 of its size wide."""
     return f"BT /F {size} Tf {x} {y} Td ({text}) Tj ET "
+
+
+def pdf_sign(x, y, code):
+    """One of TeX's large signs, which is 6 wide and hangs from `y`."""
+    return f"BT /X 10 Tf {x} {y} Td <{code:02x}> Tj ET "
 
 
 def pdf_rule(left, right, y):
@@ -61,8 +69,8 @@ def pdf_file(content, stream_keys="", page_keys="", trailer_keys=""):
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>%s>>"
-        % page_keys.encode(),
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F 5 0 R%s>>>>%s>>"
+        % (_LARGE_SIGNS, page_keys.encode()),
         b"<</Length %d%s>>\nstream\n%s\nendstream" % (len(content), stream_keys.encode(), content),
         b"<</Type/Font/Subtype/Type1/BaseFont/Courier>>",
     ]

@@ -18,7 +18,9 @@ from symprob.model.functions import UNDEFINED, apply
 from symprob.model.terms import (
     TRUE,
     Aggregate,
+    Calculus,
     Const,
+    DummyVariable,
     Indexed,
     Let,
     Moment,
@@ -137,6 +139,8 @@ class Evaluator(ABC):
                 return apply(operator, self.value(first, symbols), *(self._strictly(each, symbols) for each in rest))
             case Op(operator, operands):
                 return apply(operator, *(self._strictly(operand, symbols) for operand in operands))
+            case Calculus() | DummyVariable():
+                raise budget.Undecided("an integral or a series is not worked out in a table of outcomes")
         raise TypeError(term)
 
     def _strictly(self, term: Term, symbols: Symbols) -> Value:

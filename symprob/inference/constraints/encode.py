@@ -165,7 +165,8 @@ class Algebra(ABC):
             case Op("min" | "max" as operator, parts):
                 link = "<=" if operator == "min" else ">="
                 return self.quantity(reduce(lambda a, b: op("if", op(link, a, b), a, b), parts))
-        assert isinstance(term, Op)
+        if not isinstance(term, Op):
+            raise Undecided("an integral or a series is not a polynomial in the unknowns")
         return self._function(term)
 
     def _function(self, term: Op) -> Encoded:
