@@ -11,7 +11,7 @@ from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength
 from symprob.apps.grade.descriptions import has_the_range_asked, is_called_the_answer, is_concluded
 from symprob.apps.grade.misgivings import OPPOSITE
-from symprob.apps.grade.phrasing import CONCLUDES
+from symprob.apps.grade.phrasing import CONCLUDES, sentences_in
 from symprob.apps.grade.sameness import are_one_quantity
 from symprob.apps.grade.standard_normal import is_a_z_score
 from symprob.apps.grade.vocabulary import content_words, likeness, stems_in, words_in
@@ -189,7 +189,7 @@ def _is_the_opposite(found: Candidate, candidates: Sequence[Candidate], question
     heading = question.heading
     if not question.asks_for_a_probability or not is_rational(found.value) or not OPPOSITE.search(_caption(found)):
         return False
-    if names(found, question) or OPPOSITE.search(f"{heading.query} {heading.statement or heading.setup}"):
+    if names(found, question) or OPPOSITE.search(f"{heading.query} {sentences_in(question.wording)[-1]}"):
         return False
     event, rest = stems_in(heading.query.partition("|")[0]), 1 - found.value
     return any(

@@ -57,7 +57,7 @@ def _of_yes_or_no(work: QuestionWork, holds: bool, statement: str) -> Mark | Non
     elif isinstance(claim, Independence) and (line := line_that_tests_overlap(said)):
         mark = work.mark("review", f"line {line} may confuse independent events with events that cannot both happen")
     elif work.is_alone and tests_something_else(work):
-        mark = work.mark("review", "what it compares may not be a test of independence")
+        mark = work.mark("review", "its reason may not be a test of independence")
     elif work.is_alone and (faults := list(_wrong_steps(work, holds))):
         mark = work.mark("review", "the answer is right, but a step is in doubt", faults, "a step is in doubt")
     else:

@@ -12,7 +12,7 @@ from symprob.apps.grade.closeness import Fit
 from symprob.apps.grade.descriptions import is_said_of_another_range
 from symprob.apps.grade.event_phrases import Joined, probability_mentions
 from symprob.apps.grade.judged_answer import JudgedAnswer
-from symprob.apps.grade.misgivings import NEGATION, draws_at_random, starts_another_try
+from symprob.apps.grade.misgivings import NEGATION, draws_at_random, misgiving, starts_another_try
 from symprob.apps.grade.own_values import step_against_own_values
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.vocabulary import content_words, stem, stems_in
@@ -120,7 +120,12 @@ def _given_again(answer: JudgedAnswer) -> list[Candidate]:
     work = answer.work
     again = answer_among(work.again, answer.question) if work.is_alone else None
     following = takewhile(lambda each: each not in answer.read.forms, reversed(work.everywhere))
-    named = [each for each in following if each.value is not None and names(each, answer.question)]
+    unasked = (part for part in work.whole.parts if part.stretch.is_labelled and not part.stretch.questions)
+    apart = {each for part in unasked if not misgiving(part.rows, "", False) for each in work.values[part].own}
+    apart = apart if work.is_placed and answer.last in work.own else set()  # as where it is approximated for a change
+    named = [
+        each for each in following if each.value is not None and each not in apart and names(each, answer.question)
+    ]
     return [*(again.forms[:1] if again else ()), *(named if work.is_asked_once else ())]
 
 
@@ -156,7 +161,12 @@ def _word_for_another_event(answer: JudgedAnswer, found: Candidate) -> str:
     said = stems_in(label if found.outline is not None else f"{re.split('[,;]', context.before)[-1]} {label}")
     if not event.isdisjoint(said) or (event.isdisjoint(stated) and not is_called_so):
         return ""
-    is_a_label = bool(heading.statement) and told >= set(own) and len(words) <= _LONGEST_LABEL
+    beside = {word for pair in pairwise(map(stem, content_words(heading.setup))) if event & {*pair} for word in pair}
+    if len(said.intersection(stated)) > _LONGEST_LABEL:
+        return ""
+    is_a_label = (
+        beside.isdisjoint(own) and bool(heading.statement) and told >= set(own) and len(words) <= _LONGEST_LABEL
+    )
     nouns = {noun for word, noun in pairwise(stated) if word in event}
     in_its_place = {word for word, noun in pairwise(words) if noun in nouns}
     return next((words[each] for each in own if each in told and (each in in_its_place or is_a_label)), "")

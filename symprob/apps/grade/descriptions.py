@@ -89,7 +89,7 @@ def has_the_range_asked(found: Candidate, question: GradedQuestion) -> bool | No
         return None
     caption = _CONDITION.split(caption_of(found)[:LONGEST_SEARCHED])[0]
     counts, bound = is_whole(model, asked.subject), Fraction(asked.bound.value)
-    said = list(_ranges_in(caption, counts))
+    said = list(_ranges_in(caption, counts)) if found.outline is not None or not re.search("[^<>]=", caption) else []
     if len(numbers := _NUMBER.findall(caption)) == 1 and not said and found.outline is not None and counts:
         said = [_Range.of("=", _number(numbers[0]), counts)]  # as in `P(3 heads)`
     is_one_range = len(said) == 1 and (len(numbers) == 1 or found.outline is None)

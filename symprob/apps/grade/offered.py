@@ -32,7 +32,9 @@ from symprob.teaching.check.rounding.tolerance import lone_literal
 _DIGIT = re.compile(rf"[\d¼-¾⅐-⅞∞{UNKNOWN_VALUE}]|\\infty|\boo\b")
 _ARITHMETIC = re.compile(rf"[-+*/×·^\\{UNKNOWN_VALUE}]")
 _IN_ANY_FORMULA = re.compile(r"\^\s?\{?2\}?|_\{[^{}]*\}|(?<![\d.])1\s*-(?=\s*[^\W\d])|(?<=[^\W\d])\s?-\s?1\b")
-_OUTCOMES = re.compile(r"[^=]{1,40}= (?:\d+(?:,\d\d?){2,}|\\?\{[\d() ]*,[\d(), ]*\\?\})")  # a list, and no value
+_OUTCOMES = re.compile(
+    r"[^=]{1,40}= (?:\d+(?:,\d\d?){2,}|\\?\{[\d() ]*,[\d(), ]*\\?\}|\(\d ?, ?\d\))"
+)  # a list, and no value
 _DIGITS_OF_A_FLOAT = 14
 _NAME = re.compile(r"(?!\d)(?:\\?\w+\s?(?:[(\[](?>(?:[^()\[\]]|\([^()]*+\))*)[)\]])?|[\w{}\\ ]+)")
 

@@ -67,6 +67,7 @@ class ProblemWork:
         self.parts = sorted(parts, key=lambda part: min((row.block for row in part.stretch.rows), default=0))
         self.wrong_results: list[WrongResult] = []  # of the questions that have been marked
         self.is_right_so_far = True
+        self.credited: set[Candidate] = set()  # the forms of the answers that were marked correct
         self.open_keys: list[Scalar] = []  # the right answers of those that were not marked correct
         self.shared: dict[tuple[Checker, PartWork], dict[GradedQuestion, ReadAnswer]] = {}  # where a part has several
         self._values: dict[Checker, dict[PartWork, PartValues]] = {}

@@ -38,7 +38,9 @@ def _as_captioned(
 ) -> ReadAnswer:
     """The answer, unless its caption is another question's. Then it is a value with this one's caption, as a guess."""
     meant = {_question_of(caption_of(form), questions) for form in read.forms} - {None}
-    if read.is_named or not meant or question in meant:
+    its_own = stems_in(question.wording).difference(*(stems_in(each.wording) for each in meant if each))
+    is_its_own = any(its_own & stems_in(caption_of(form)) or form.moment for form in read.forms)
+    if read.is_named or not meant or question in meant or is_its_own:
         return read
     captioned = [each for each in candidates if _question_of(caption_of(each), questions) is question]
     doubted = replace(read, doubt=f"{read.forms[0].text} may be meant for another question")

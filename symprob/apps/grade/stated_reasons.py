@@ -7,7 +7,7 @@ from itertools import permutations
 from symprob.apps.grade.phrasing import LONGEST_SEARCHED
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.vocabulary import stems_in
-from symprob.apps.grade.yes_or_no import Said, Stance, assertions_in
+from symprob.apps.grade.yes_or_no import Said, Stance, assertions_in, influences_in
 from symprob.maths.numbers import multiply
 from symprob.model.claims import Disjoint, Independence
 from symprob.model.terms import TRUE, Prob, RandomVar, Term, all_of, is_op, op
@@ -23,14 +23,23 @@ _COMPARES = re.compile(r"(?i)[\d)] ?(?:≠|!=|\\neq?\b|=|(?:is|does) (?:not )?eq
 _TESTS = re.compile(
     r"(?i)[|∣*×·/]|\)[ .x]{0,3}(?:Pr? ?)?\(|\\(?:mid|times|cdot|.?frac)|given|times|product|multipl|condition"
 )
+_BEARS_ON_IT = re.compile(
+    r"(?i)affect|effect|influen|impact|inform|know|tell|likel|chance|probab|proportion|percent|rate|often|tend|chang"
+    r"|differ|equal|product|multipl|relat|associat|\bdepends?\b|caus(?<!becaus)|given|separat|path|block|parent|trail|[|∣]"
+)
+_OVERLAPS = re.compile(r"(?i)\b(?:both|within|overlap\w*|same time)\b")
+_FEW_WORDS = 4  # beside the problem's own, which make no reason yet
 _MAY_BE_ZERO = re.compile(r"(?i)cov|corr|differ|information|[-−] ?P|=.*=")
 
 
 def false_reason(work: QuestionWork) -> str:
     """Why a person should read the part, if the facts refute what it says of two events."""
+    names = stems_in(" ".join(work.question.setting.model.variables))
+    implied = [each for each in influences_in(work.part.rows) if names & stems_in(each.sentence)]
     for kind, word in ((Independence, "independent"), (Disjoint, "disjoint")):
         is_asked = any(isinstance(each.query, kind) for each in work.stretch.questions)
-        for said in () if is_asked else assertions_in(work.part.rows, kind):
+        stated = assertions_in(work.part.rows, kind) + (implied if kind is Independence else [])
+        for said in () if is_asked else stated:
             events = _events_spoken_of(work, said.sentence, kind)
             holds = _holds(work, kind, *events) if len(events) == 2 else None
             if holds is not None and said.stance is Stance.of(not holds):
@@ -50,8 +59,13 @@ def line_that_tests_overlap(said: Sequence[Said]) -> int | None:
 
 
 def tests_something_else(work: QuestionWork) -> bool:
-    """Whether the part compares numbers or probabilities, none of which bears on two events' independence."""
+    """Whether the part gives a reason, or compares numbers, with nothing in it that bears on independence."""
     text = " ".join(row.text[:LONGEST_SEARCHED] for row in work.part.rows)
+    is_in_words = all(row.kind in ("text", "heading", "rule") for row in work.part.rows) and not re.search(
+        r"[\d(]", text
+    )
+    if isinstance(work.question.query, Independence) and is_in_words and not _BEARS_ON_IT.search(text):
+        return _OVERLAPS.search(text) is not None or len(stems_in(text) - stems_in(work.problem.text)) > _FEW_WORDS
     match work.question.query:
         case Independence(((one,), (other,)), (), condition) if _COMPARES.search(text) and not _TESTS.search(text):
             if condition != TRUE or {*map(work.question.setting.model.kind, (one, other))} != {Kind.EVENT}:

@@ -61,6 +61,7 @@ def _right(answer: JudgedAnswer, faults: Sequence[Fault]) -> Mark:
         return work.mark("review", f"the working for {answer.best.text} is not the quantity asked", hint=IN_DOUBT)
     if doubt := next(doubts_of_credit(answer), ""):
         return work.mark("review", doubt)
+    work.whole.credited.update(answer.read.forms)
     notes = [*(note for each in own for note in each.roundings), *answer.notes_on_unread_working()]
     return work.mark("correct", "\n".join(dict.fromkeys(notes)))
 

@@ -120,7 +120,8 @@ def _may_be_unfinished(answer: JudgedAnswer) -> bool:
     prose = (each.text for each in following if each.kind == "text" and not NUMBER.search(each.text))
     if _GOES_ON.search(" ".join([last.passage.context.after, *prose])) and not _GOES_ON.search(work.problem.text):
         return True
-    if answer.read.is_named or last.strength is Strength.STATED or last not in work.own:
+    is_called_so = answer.read.is_named or (last.name and last.moment and last.moment == moment_asked(answer.question))
+    if is_called_so or last.strength is Strength.STATED or last not in work.own:
         return False
     if _BREAKS_OFF.search(last.passage.span.text_after(work.part.rows)[-200:]) or work.misgiving(last.passage.row):
         return True
@@ -254,7 +255,7 @@ def _may_be_right(answer: JudgedAnswer, other: Candidate) -> bool:
     """Whether another value in the problem's work would get a better mark."""
     work, key, is_own = answer.work, answer.judge.key, other in answer.work.own
     is_restated = other.is_given and (not is_own or bool(other.quantities) or other.strength < Strength.OFFERED)
-    if other.value is None or is_restated:
+    if other.value is None or is_restated or (other in work.whole.credited and work.is_placed and not is_own):
         return False
     is_a_step = any(other.is_used_by(each) for each in work.own if each.strength >= Strength.OFFERED)
     if is_a_step and other.is_in_code and other.strength < Strength.OFFERED:

@@ -54,10 +54,13 @@ _BETWEEN = (
 )
 _AUXILIARY = re.compile(r"(?i)(?:\b(?:(?:do|does|can|could) ?not|(?:do|does|ca)n['’]?t|não|no|ne|не)\s+)?$")
 _AFFECTS = re.compile(
-    r"(?i)\b(?:(?P<un>un)?(?:related|correlated|associated)|depends?|affects?|influences?|relationship)\b"
+    r"(?i)\b(?:(?P<un>un)?(?:related|correlated|associated)|depends?|[ae]ffects?|influences?|relationship)\b"
 )
 _OVERLAP = re.compile(r"(?i)^\D*\b(?:both (?:can )?(?:happen|occur)|same time|overlap)\D*$")  # with no numbers
 _EXPLAINS = re.compile(r"(?i)\b(?:not|n['’]t) (?:\w+ )?(?:affect|influence|depend|change|mean|disjoint|mutually)")
+_DENIES_OUTRIGHT = re.compile(
+    r"(?i)(?:\bnot|n['’]t)(?:\W*$| ?[.,;!]| (?:\w+ )?(?:equal|same|hold|true|match|the case|\w*dependent|\d|P\())"
+)
 _TURNS_ROUND = re.compile(r"(?i)\\not|\b(?:wrong|fail|against|not (?:in)?depend|not disjoint|not mutually)")
 _OPPOSED = {"=": r"differ|change|affect|\bdepend", ">": r"less|smaller|lower", "<": r"more|greater|larger|higher"}
 _NAMES_INDEPENDENCE = re.compile(r"(?i)⊥|⫫|\\perp|d-sep|ind[eé]pend|unabh|независ|독립|独立|獨立")
@@ -190,11 +193,11 @@ def _yes_means(claim: Query, wording: _Wording | None, statement: str) -> bool |
 def leans_the_other_way(stance: Stance, rows: Sequence[TextRow]) -> bool:
     """Whether anything in the work, such as a `≠` beside a yes, suggests that the opposite is meant."""
     text = " ".join(text for _, text in _texts(rows))
-    denials = len(NEGATION.findall(_EXPLAINS.sub("", text))) + len(
-        re.findall(r"(?i)≠|\\neq?\b|!=|\bfalse\b|\bF\b$", text)
-    )
+    is_spelt_out = _INDEPENDENT.after_a_copula.search(text) or _DISJOINT.after_a_copula.search(text)
+    denies = (_DENIES_OUTRIGHT if is_spelt_out else NEGATION).search(_EXPLAINS.sub("", text))
+    denies = denies or re.search(r"(?i)≠|\\neq?\b|!=|\bfalse\b|\bF\b$", text)
     return re.search(r"(?i)\b(?:but|contradict\w*|neither|none)\b", text) is not None or (
-        stance is Stance.AFFIRMS and denials > 0
+        stance is Stance.AFFIRMS and denies is not None
     )
 
 
@@ -202,7 +205,7 @@ def _bare_words(text: str, is_first: bool) -> Iterator[bool]:
     """Each yes or no that opens the work, is a row by itself, or is drawn as a conclusion."""
     clauses = [each for sentence in _statements(text) for each in _CLAUSE_END.split(sentence) if each.strip()]
     for at, clause in enumerate(clauses):
-        follows = at > 0 and re.search(rf"(?i)\b(?:{SO}|answer|solution)\W*$", clauses[at - 1])
+        follows = at > 0 and re.search(rf"(?i)\b(?:{SO}|ans(?:wer)?|sol(?:ution|n)?)\W*$", clauses[at - 1])
         is_concluded = follows or _OPENS_A_CONCLUSION.match(clause) or "answer" in clause.casefold()
         if (found := _BARE.match(clause)) and (is_concluded or (not at and (is_first or "I " not in text))):
             yield bool(found["yes"])
@@ -217,7 +220,17 @@ def _implied(text: str, wording: _Wording | None) -> Iterator[Stance]:
         yield from [Stance.UNCLEAR] if re.search(r"(?i)\b(?:more|less) likely", text) else ()
     elif other.after_a_copula.search(text) or (wording is _INDEPENDENT and _OVERLAP.search(text)):
         yield Stance.UNCLEAR
-    for clause in _CLAUSE_END.split(text) if wording is _INDEPENDENT else ():
+    yield from _of_influence(text) if wording is _INDEPENDENT else ()
+
+
+def influences_in(rows: Sequence[TextRow]) -> list[Said]:
+    """What the sentences say of independence in other words, such as `it does not depend on`."""
+    sentences = ((row, sentence) for row, text in _texts(rows) for sentence in _statements(text))
+    return [Said(stance, row, sentence) for row, sentence in sentences for stance in _of_influence(sentence)]
+
+
+def _of_influence(text: str) -> Iterator[Stance]:
+    for clause in _CLAUSE_END.split(text):
         if (found := _AFFECTS.search(clause)) and not _SUPPOSES.search(clause):
             is_negated = NEGATION.search(clause[: found.start()]) or re.search(r"(?i)\b(?:is|has) no\b", clause)
             yield Stance.of(bool(found["un"]) != bool(is_negated))

@@ -62,6 +62,11 @@ def marked(text, sheet):
         (HEIGHT, "P(X ≥ 185) = 0.0668", "c"),
         (HEIGHT, "6.68% of people are below 185.", "r"),
         (BOLT, "The probability that the new machine made it is 0.03/0.044 = 0.682.", "r"),
+        (HEIGHT, "6.68% of a curve with mean = 170 lie there.", "c"),
+        (BOLT, "Chance of old: 0.682 // Chance that it is not old: 0.318", "c"),
+        (BOLT, "Chance of old: 0.318 // Chance that it is not old: 0.682", "r"),
+        (BOLT, "0.682, since being faulty does not depend on the machine.", "r"),
+        (BOLT, "0.682, since being faulty depends on the machine.", "c"),
         (BOLT, "P(E and F)/P(F) = 0.03/0.044", "c"),
     ],
 )
@@ -141,7 +146,27 @@ def test_captions_outweigh_the_order_of_answers(sheet, text, expected):
         ("No, since P(Tea and Cake) ≠ P(Tea) + P(Cake).", "r"),
         ("No, since P(Tea and Cake) ≠ P(Tea) P(Cake).", "c"),
         ("No, since 0.75 ≠ 0.5.", "c"),
+        ("They are not independent, for some guests fall into both groups.", "r"),
+        ("They are not independent: a guest with cake is more likely to take tea.", "c"),
+        ("Ans: No. They are dependent.", "c"),
+        ("They are independent, as tea does not stop anybody from having cake.", "w"),
+        ("You would say they are independent. They are not.", "r"),
+        ("They are independent. The product is not equal to 0.3.", "r"),
     ],
 )
-def test_a_right_no_after_another_comparison(text, expected):
+def test_the_reason_for_a_yes_or_no(text, expected):
     assert marked(text, TEA) == expected
+
+
+@pytest.mark.parametrize(
+    ("work", "expected"),
+    [
+        ("(a) 6/36 // (b) 7/36", "cw"),
+        ("(a) 5/36 // 6/36 // (b) 7/36", "rr"),
+        ("(a) P(A + B < 5) = 1/6 // (b) 1/6 // (c) By the normal curve, P(A + B < 5) ≈ 0.15", "cc"),
+        ("(a) P(A + B < 5) = 1/6 // (b) 1/6 // (c) Oops, P(A + B < 5) = 0.15", "rc"),
+    ],
+)
+def test_what_another_part_holds_is_no_doubt(work, expected):
+    sheet = 'problem 1 "Two dice are rolled."\nA, B ~ uniform(1..6)\npart a\nP(A + B < 5)\npart b\nP(A = B)'
+    assert marked(work, sheet) == expected

@@ -62,7 +62,7 @@ SD(Made)
         (TEA, "No, because they can both happen.", "r"),
         (TEA, "They are not independent because they are disjoint.", "r"),
         (TEA, "At first they look independent.\n\n0.5 * 0.4 = 0.2", "r"),
-        (TEA, "They are not independent, since not only tea drinkers have cake, but also others.", "c"),
+        (TEA, "They are not independent, since tea affects not only cake, but also fruit.", "c"),
         (DICE, "P(E) = 6/36\n\n1 + 1 = 2, 1 + 2 = 3", "c"),
         (DICE, "The probability is 1/4, because there are 12 sums.", "w"),
         (DICE, "P(E or F) = P(E) + P(F) - P(E, F) P(E or F) = 1/6", "r"),
