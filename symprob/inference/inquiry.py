@@ -10,7 +10,7 @@ from symprob.budget import Share, Undecided
 from symprob.inference.engine import Engine, Found, Solver, Witness
 from symprob.inference.evaluate import ImpossibleCondition, Symbols
 from symprob.inference.tables import CPT, Underdetermined
-from symprob.maths.numbers import sign
+from symprob.maths.numbers import UndefinedValue, sign
 from symprob.model.claims import Best
 from symprob.model.distributions import Values
 from symprob.model.terms import TRUE, Aggregate, Prob, Term, free_symbols, has_entropy, is_argmax, with_values
@@ -86,6 +86,8 @@ class Inquiry:
         with suppress(Underdetermined):
             found = self.evaluator.maximisers(term)
             if zero_loses and not sign(self.evaluator.value(term.body, dict(zip(term.symbols, found[0], strict=True)))):
+                if any(map(self.engine.model.is_endless, term.symbols)):
+                    raise UndefinedValue("the likelihood keeps rising up to an end that the evidence leaves out")
                 raise ImpossibleCondition("its condition is impossible for each value")
             return found, []
         with budget.allow(Share.VERDICT):

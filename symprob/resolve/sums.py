@@ -78,6 +78,7 @@ from symprob.resolve.index_uses import (
 )
 from symprob.resolve.lists import families_in, known_whole_number, plain_name, spread
 from symprob.resolve.lookup import exactly, value_of, variable_named, without_primes
+from symprob.resolve.observed_scores import with_observations_weighed
 from symprob.resolve.parameter_indices import (
     is_a_parameter,
     over_parameters,
@@ -113,7 +114,7 @@ def aggregate_term(scope: Scope, expr: ast.Aggregate) -> Term:
     indices = spread(scope, expr.indices, lambda index: plain_name(scope, index) or index)
     term = _over(scope, expr, indices)
     if isinstance(term, Aggregate):
-        term = over_parameters(scope, term, expr.span)
+        term = over_parameters(scope, with_observations_weighed(scope, term, expr.span), expr.span)
     term = _with_aliases_numbered(term)
     return term if expr.operator in _OF_EVENTS else scope.as_a_total(term)
 

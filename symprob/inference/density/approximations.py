@@ -1,5 +1,6 @@
 """The normal and Poisson approximations to the probability of an event about one sum."""
 
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 
@@ -8,6 +9,7 @@ from sympy import Add, Expr, S
 
 from symprob.errors import ModelError
 from symprob.inference.density.joint_law import JointLaw
+from symprob.inference.density.members import ANY_INDEX
 from symprob.inference.density.observing import impossible
 from symprob.inference.density.quantiles import is_whole_valued
 from symprob.inference.density.term_values import TermValues
@@ -16,9 +18,10 @@ from symprob.maths.calculus.cells import segments_in
 from symprob.maths.calculus.forms import INFINITE
 from symprob.maths.calculus.iterated import totalled, value_on
 from symprob.maths.calculus.signs import NIL, POSITIVE
-from symprob.maths.numbers import UndefinedValue, common_step, from_sympy, is_rational, to_sympy
+from symprob.maths.numbers import UndefinedValue, common_step, from_sympy, is_integer, is_rational, to_sympy
 from symprob.maths.special import Phi
 from symprob.model.distributions import Binomial
+from symprob.model.dummies import with_dummies
 from symprob.model.facts import FactBase
 from symprob.model.infinite_distributions import Poisson
 from symprob.model.linear_forms import LinearForm
@@ -38,8 +41,10 @@ from symprob.model.terms import (
     is_op,
     is_random,
     members_in,
+    mentioned,
     minus,
     op,
+    walk,
     with_children,
 )
 from symprob.model.unparse import text_of
@@ -96,8 +101,18 @@ class _Subject:
         if not is_op(event, *LINKS, "in") or any(self._model.kind(each) is Kind.LABEL for each in event.operands):
             raise ModelError(f"`{text_of(event)}` compares no numbers", hint="leave out `approx`")
         if event.operator == "in":
+            if bounds := self._as_bounds(*event.operands):
+                return self.rewritten(bounds)
             return Op("in", tuple(map(self._number, event.operands)))
         return op(event.operator, self._number(minus(*event.operands)), Const(0))
+
+    def _as_bounds(self, subject: Term, *listed: Term) -> Term | None:
+        """`X in 3..7` as `3 <= X <= 7` where X is whole, since a normal gives single values no chance."""
+        values = {int(each.value) for each in listed if isinstance(each, Const) and is_integer(each.value)}
+        if not 1 < len(listed) == len(values) == max(values) - min(values) + 1:
+            return None
+        bounds = all_of([op(">=", subject, Const(min(values))), op("<=", subject, Const(max(values)))])
+        return bounds if is_whole_by_form(self._model, subject) else None
 
     def _number(self, term: Term) -> Term:
         weights, constant = LinearForm.of(term)
@@ -128,7 +143,7 @@ def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, a
     if spread not in INFINITE and region.has(spread, NIL) and region.solved:  # as a binomial's is where p is 0
         raise UndefinedValue("a constant has no approximation")
     if method == "poisson":
-        start, step = _lattice(law, total, at) or (S.Half, S.Zero)
+        start, step = _lattice(law, total, TRUE, at) or (S.Half, S.Zero)
         is_a_count = region.is_whole(start) and step.is_Integer and mean not in INFINITE and region.has(mean, POSITIVE)
         if is_a_count and (start.is_negative or min(LinearForm.of(total).weights.values()) < 0):
             is_a_count = region.has(at.number(Prob(op("<", total, Const(0)), fixed)), NIL)
@@ -143,7 +158,7 @@ def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, a
         raise ModelError("the normal approximation needs a variance that is finite and not 0")
     start, step, half = S.Zero, S.One, S.Zero
     if method == "continuity":
-        if (lattice := _lattice(law, total, at)) is None:
+        if (lattice := _lattice(law, total, fixed, at)) is None:
             message = f"`{text_of(total)}` does not move in equal steps, so there is no correction for continuity"
             raise ModelError(message, hint="leave out `with continuity`")
         (start, step), half = lattice, S.Half
@@ -159,37 +174,94 @@ def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, a
     return Add(*parts)
 
 
-def _lattice(law: JointLaw, total: Term, at: TermValues) -> tuple[Expr, Expr] | None:
-    """A value of the sum and the spacing of all its values, if they have one."""
-    start, steps = S.Zero, list[Fraction]()
-    for atom, weight in LinearForm.of(total).weights.items():
-        draws = law.model.draws.get(atom.name, ()) if isinstance(atom, RandomVar) else ()
-        if draws and all(isinstance(each.law, Binomial) for each in draws):  # whose table may be long formulas
-            steps.append(weight)
-        elif members_in(atom):
-            if (found := _lattice_of_members(atom, at)) is None:
-                return None
-            start += to_sympy(weight) * found[0]
-            steps.append(weight * found[1])
-        elif law.is_tabled(atom):
-            rows = law.table((atom,))
-            if len(values := [value for (value,) in rows if is_rational(value)]) < len(rows):
-                return None
-            start += to_sympy(weight * values[0])
-            steps += (weight * (value - values[0]) for value in values)
-        elif is_whole_valued(law, atom, at):
-            steps.append(weight)
-        else:
+def _lattice(law: JointLaw, total: Term, fixed: Term, at: TermValues) -> tuple[Expr, Expr] | None:
+    """A value of the sum and the spacing of all those that it has where `fixed` holds, if they have one."""
+    form = LinearForm.of(total if law.is_tabled(total) and law.is_tabled(fixed) else _with_equations_used(total, fixed))
+    start, steps = at.number(form.constant), list[Fraction]()
+    for part, condition in _parts(law, form, fixed):
+        if (found := _lattice_of_a_part(law, part, condition, at)) is None:
             return None
+        start += found[0]
+        steps += found[1]
     return start, to_sympy(common_step(steps))
 
 
-def _lattice_of_members(atom: Term, at: TermValues) -> tuple[Expr, Fraction] | None:
-    from symprob.inference.density.new_variables import values_of
+def _with_equations_used(total: Term, fixed: Term) -> Term:
+    """The sum with one term fewer for each linear equation: `X - Y` is `2X - 60` where `X + Y = 60`."""
+    sides = (each.operands for each in conjuncts(fixed) if is_op(each, "="))
+    gaps = [minus(*each) for each in sides if not any(isinstance(x, Const) and isinstance(x.value, str) for x in each)]
+    while gaps:
+        gap = gaps.pop()
+        weights = {atom: weight for atom, weight in LinearForm.of(gap).weights.items() if weight}
+        if units := [atom for atom, weight in weights.items() if abs(weight) == common_step(weights.values())]:
+            shares = (LinearForm.of(each).weights.get(units[0], 0) / weights[units[0]] for each in (total, *gaps))
+            total, *gaps = (
+                minus(each, op("*", Const(share), gap)) for each, share in zip((total, *gaps), shares, strict=True)
+            )
+    return total
 
-    size, body = S.One, atom
-    if isinstance(atom, Indexed) and atom.operator in ("+", "count"):
-        size, body = at.number(atom.high) - at.number(atom.low) + 1, atom.body
-    if values := [Fraction(each) for each in values_of(body, at.model) or () if is_rational(each)]:
-        return size * to_sympy(values[0]), Fraction(common_step([each - values[0] for each in values]))
-    return (S.Zero, Fraction(1)) if isinstance(body, Member) and is_whole_by_form(at.model, body) else None
+
+def _parts(law: JointLaw, form: LinearForm, fixed: Term) -> Iterator[tuple[LinearForm, Term]]:
+    """The sum's terms in groups that move together, each with the condition that bears on it.
+
+    Terms about the same draws are one group, as a toss's shares in the counts of heads and of tails are.
+    """
+    atoms, groups = [atom for atom, weight in form.weights.items() if weight], dict[Hashable, list[Term]]()
+    conditions = [each for each in conjuncts(fixed) if law.is_tabled(each) and mentioned(each)]
+    tied = [*conditions, *filter(law.is_tabled, atoms)] if conditions else []
+    blocks, bearing = law.blocks(mentioned(*tied)), dict[Hashable, list[Term]]()
+    for each in tied:
+        blocks.join(mentioned(each))
+    for each in conditions:
+        bearing.setdefault(blocks.first(mentioned(each)[0]), []).append(each)
+    for atom in atoms:
+        key: Hashable = atom
+        if law.is_tabled(atom):
+            block = blocks.first(mentioned(atom)[0]) if conditions else None
+            key = block if block in bearing else frozenset(mentioned(atom))
+        elif isinstance(atom, Indexed) and atom.operator in ("+", "count"):
+            key = atom.low, atom.high, frozenset(each.family for each in members_in(atom))
+        groups.setdefault(key, []).append(atom)
+    for key, own in groups.items():
+        yield LinearForm({atom: form.weights[atom] for atom in own}, Const(0)), all_of(bearing.get(key, ()))
+
+
+def _lattice_of_a_part(
+    law: JointLaw, part: LinearForm, condition: Term, at: TermValues
+) -> tuple[Expr, list[Fraction]] | None:
+    """One of its values, and steps that lead to all the others."""
+    (atom, *others), weights = part.weights, list(part.weights.values())
+    draws = law.model.draws.get(atom.name, ()) if isinstance(atom, RandomVar) and not others else ()
+    if draws and all(isinstance(each.law, Binomial) for each in draws) and atom not in walk(condition):
+        return S.Zero, weights  # its table may be long formulas
+    if members_in(atom):
+        return _lattice_of_members(part, at)
+    if not law.is_tabled(atom):
+        return (S.Zero, weights) if all(is_whole_valued(law, each, at) for each in part.weights) else None
+    rows = law.table((part.part(part.weights), *conjuncts(condition)))
+    values = [value for (value, *truths), chance in rows.items() if all(truths) and chance != 0]
+    if not all(map(is_rational, values)):
+        return None
+    first, *rest = (Fraction(each) for each in values)
+    return to_sympy(first), [each - first for each in rest]
+
+
+def _lattice_of_members(part: LinearForm, at: TermValues) -> tuple[Expr, list[Fraction]] | None:
+    from symprob.inference.density.new_variables import is_impossible, values_of
+
+    size, bodies = S.One, dict[Term, Fraction]()
+    for atom, weight in part.weights.items():
+        if isinstance(atom, Indexed) and atom.operator in ("+", "count"):
+            size = at.number(atom.high) - at.number(atom.low) + 1
+            body = with_dummies(atom.body, {atom.dummy: ANY_INDEX})
+        else:
+            body = atom
+        bodies[body] = bodies.get(body, 0) + weight
+    one = LinearForm(bodies, Const(0)).part(bodies)
+    listed = (Fraction(each) for each in values_of(one, at.model) or () if is_rational(each))
+    if numbers := [
+        each for each in listed if len(bodies) == 1 or not is_impossible(op("=", one, Const(each)), at.model)
+    ]:
+        return size * to_sympy(numbers[0]), [each - numbers[0] for each in numbers]
+    are_whole = all(isinstance(each, Member) and is_whole_by_form(at.model, each) for each in bodies)
+    return (S.Zero, list(bodies.values())) if are_whole else None

@@ -140,7 +140,8 @@ class _Search:
         self._axes, self._values = forms.allowed.regions[0].axes, dict[Term, Expr]()
         if self._is_an_estimate:
             self._body, self._shown = _by_likelihoods(term.body), [Symbol(each.variable) for each in term.symbols]
-            self._symbols = varied_by(forms, term)
+            # Those that only follow are eliminated first, so that a whole interval is one of those asked for.
+            self._symbols = sorted(varied_by(forms, term), key=lambda each: each in self._shown)
             return
         self._body = term.body
         for symbol in term.symbols:

@@ -179,7 +179,8 @@ class Reduction:
                     return NEVER_AGAIN
                 if is_bounded and not self._whole.allows(op("=", Param(index.name), Const(number))):
                     continue
-                if self.model.takes_calculus(test := self.reduced(with_dummies(condition, {TIME: Const(number)}))):
+                test = self.reduced(with_dummies(condition, {TIME: Const(number)}))
+                if self.model.takes_calculus(test) or free_dummies(test):
                     break
                 if self._whole.allows(test):
                     return None if self._whole.allows(op("not", test)) else Const(number)

@@ -242,7 +242,7 @@ def _log_derivative(factor: Expr, x: Symbol) -> Expr:
 def _whole_tops(formula: Expr, n: Symbol, segment: Segment, outer: Region) -> Iterator[Segment]:
     """The same among the whole numbers of a segment, by the sign of f(n + 1) - f(n)."""
     low, high = segment
-    if not formula.has_free(n) or (high - low not in INFINITE and outer.has(high - low, NIL)):
+    if not formula.has_free(n) or (INFINITE.isdisjoint(segment) and outer.has(high - low, NIL)):
         yield segment if not formula.has_free(n) else Segment(low, low)
         return
     inside = [Bracket(gap, NONNEGATIVE) for gap, end in ((n - low, low), (high - 1 - n, high)) if end not in INFINITE]

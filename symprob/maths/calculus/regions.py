@@ -365,6 +365,8 @@ class Region(Signed):
         line = linear(expression, *symbols) if len(symbols) == 1 and symbols <= self.axes.whole else None
         if not line or (root := -line[1] / line[0]).is_Rational or not (slope := _sign_of(line[0])):
             return expression
+        if root in INFINITE:
+            raise NoRule("a bound is infinite in one of its cases")
         below = numbers.floor(root)
         return slope * (next(iter(symbols)) - below - (S.Half if _sign_of(line[0] * below + line[1]) else 0))
 
