@@ -11,6 +11,8 @@ from symprob.resolve.scope import Scope
 from symprob.resolve.sizes import stands_for_members
 from symprob.syntax import ast
 
+_MOMENTS = {"E", "V", "Var", "var", "SD", "sd", "Cov", "cov", "Corr", "corr"}
+
 
 def may_be_a_number(scope: Scope, event: Term, by_any_name: bool = False) -> bool:
     """Whether it is a Bernoulli variable with a name such as X or `Y2`; or with any but those kept for events."""
@@ -48,8 +50,11 @@ def refuse_given_a_bernoulli(
         raise NamingError(message, item.span, readings=[f"1_{{{text}}}", f"{text} = 1"])
 
 
-def refuse_capital_for_a_mean(scope: Scope, name: ast.Expr, definition: ast.Expr) -> None:
-    """With its capital, the Z of `Z = E[X | Y]` is likely to be meant as a variable."""
-    if isinstance(name, ast.Name) and name.text[:1].isupper() and ast.names_under(definition) & {"E", "Var"}:
+def refuse_bernoulli_in_a_definition(
+    scope: Scope, name: ast.Expr, definition: ast.Expr, is_random: bool = False
+) -> None:
+    """The Z of `Z = E[X | Y]`, with its capital, is likely to be meant as a variable, and `X - E[X | Y]` is one."""
+    is_a_capital = isinstance(name, ast.Name) and name.text[:1].isupper()
+    if is_random or (is_a_capital and ast.names_under(definition) & _MOMENTS):
         given = [each for each in scope.bare_conditions if definition.span.holds(each[0].span)]
         refuse_given_a_bernoulli(scope, given, TRUE)

@@ -34,9 +34,9 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin
 from symprob.resolve.bernoullis import refuse_given_a_bernoulli
-from symprob.resolve.comparisons import labelled, refuse_label_after_a_difference, refuse_lookalikes
+from symprob.resolve.comparisons import labelled, refuse_label_after_a_comparison, refuse_lookalikes
 from symprob.resolve.continuity import is_continuous, refuse_two_continuous_sides
-from symprob.resolve.faces import refuse_faces_listed_apart, refuse_rank_or_label
+from symprob.resolve.faces import refuse_rank_or_label
 from symprob.resolve.families import bare_families, random_member, with_members
 from symprob.resolve.joining_signs import refuse_slash_before_an_event, refuse_slash_in_a_moment
 from symprob.resolve.lists import (
@@ -48,9 +48,17 @@ from symprob.resolve.lists import (
     plain_name,
     spread,
 )
-from symprob.resolve.lookup import bare_variable, exactly, index_over, is_known, label_term, variable_named
+from symprob.resolve.lookup import (
+    bare_variable,
+    exactly,
+    index_over,
+    is_known,
+    label_term,
+    run_together,
+    variable_named,
+)
 from symprob.resolve.meant_as_random import refuse_parameters_meant_as_random
-from symprob.resolve.new_names import is_a_symbol
+from symprob.resolve.new_names import is_a_symbol, letters
 from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.subscripts import has_members
 from symprob.source import Span
@@ -422,6 +430,8 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
         _refuse_family_or_new_name(scope, expr)
     of_any_kind = partial(_label_or_number, scope) if function.takes_labels else scope.number
     arguments = spread(scope, items, partial(plain_event, scope) if function.takes_events else of_any_kind)
+    if function.name == "sqrt":
+        _refuse_letters_after_a_root(scope, expr)
     if function.arity is not None:
         if function.name in ("floor", "ceil") and not any(map(is_random, arguments)):
             _refuse_new_factor(scope, expr)
@@ -430,8 +440,6 @@ def _arguments(scope: Scope, expr: ast.Call, function: Function) -> list[Term]:
     refuse_unclear_lists(expr, lambda part: any(bare_families(scope, part)))
     if function.name == "count" and arguments[1:] and expr.name.span.text.startswith("1"):
         raise not_one_event(expr.span)
-    if function.name in ("or", "count"):
-        refuse_faces_listed_apart(scope, expr, arguments)
     if not function.takes_events:
         _refuse_possible_product(scope, expr)
         refuse_thousands((_bracketed_list(expr) or expr.group).items)
@@ -459,6 +467,7 @@ def refuse_unclear_lists(call: ast.Call, has_a_bare_family: Callable[[ast.Expr],
         _refuse_one_member(call, function)
     if function.name in ("or", "count"):
         _refuse_bracketed_events(call)
+        _refuse_lists_in_step(call, has_a_bare_family)
     if not function.takes_events:
         _refuse_list_in_a_probability(call)
 
@@ -486,6 +495,23 @@ def _refuse_bracketed_events(expr: ast.Call) -> None:
         listed = ", ".join(shown)
         readings = [expr.span.replacing(inner.span, each) for each in (listed, f"({listed})")]
         raise NotationError("this may be a list of events, or the one event that all happen", expr.span, "", readings)
+
+
+def _refuse_lists_in_step(call: ast.Call, has_a_bare_family: Callable[[ast.Expr], bool]) -> None:
+    """In `count(X = 1, Y = 1)` and `any(D > 2, D < 5)`, a comma may join events of each member, or only two lists.
+
+    No member meets both parts of `count(D = 1, D = 6)`, so there it joins lists.
+    """
+    items = call.group.items
+    lists = [it for it in items if isinstance(it, ast.Comparison) and (any(families_in(it)) or has_a_bare_family(it))]
+    if len(items) < 2 or len(lists) < len(items):
+        return
+    are_exclusive = all(it.operators == ("=",) and it.operands[0] == lists[0].operands[0] for it in lists)
+    if not are_exclusive and len({family.group.items for it in lists for family in families_in(it)}) < 2:
+        name, shown = call.name.text, [it.span.text for it in items]
+        apart = (" + " if name.lower() == "count" else " or ").join(f"{name}({it})" for it in shown)
+        readings = [f"{name}({' and '.join(shown)})", f"({apart})"]
+        raise NotationError("these may be about the same member, or be separate lists", call.span, readings=readings)
 
 
 def _refuse_mean_of_one(scope: Scope, expr: ast.Call) -> None:
@@ -578,6 +604,16 @@ def _doubt_total(scope: Scope, sizes: list[Term], expr: ast.Call) -> None:
     first, rest = fold(sizes[0], {}), fold(op("+", ZERO, *sizes[1:]), {})
     if len(sizes) > 2 and isinstance(first, Const) and isinstance(rest, Const) and first.value == rest.value:
         scope.notes.append(f"each number in `{expr.span.text}` is a group; if the first is the total, leave it out")
+
+
+def _refuse_letters_after_a_root(scope: Scope, expr: ast.Call) -> None:
+    """With no brackets, `√nX` and `√nσ` may take only their first letter, though `√npq` takes all three."""
+    name = expr.group.items[0]
+    is_bare = isinstance(name, ast.Name) and expr.span.text == f"√{name.text}"
+    if isinstance(name, ast.Name) and is_bare and not re.fullmatch("[a-z]+", name.text) and run_together(scope, name):
+        first, *rest = letters(name.text)
+        readings = [f"√({name.text})", f"√({first}) {' '.join(rest)}"]
+        raise NotationError("it is not clear how far this `√` reaches", expr.span, readings=readings)
 
 
 def _refuse_new_factor(scope: Scope, expr: ast.Call) -> None:
@@ -741,7 +777,7 @@ def events(scope: Scope, items: ast.Exprs) -> Term:
             raise all_or_any(item.span)
     for first, second in pairwise(items):
         _doubt_shared_bounds(scope, first, second)
-    refuse_label_after_a_difference(scope, items)
+    refuse_label_after_a_comparison(scope, items)
     return all_of(spread(scope, items, scope.event))
 
 
@@ -754,12 +790,16 @@ def all_or_any(event: Span) -> NotationError:
 def _doubt_shared_bounds(scope: Scope, first: ast.Expr, second: ast.Expr) -> None:
     """Books write `0 < X, Y < 1` for the unit square."""
     match first, second:
-        case (
-            ast.Comparison((ast.Number() | ast.Prefix("-", ast.Number()) as low, left), ("<" | "<=" as above,)),
-            ast.Comparison((right, ast.Number() as high), ("<" | "<=" as below,)),
-        ) if left != right and plain_name(scope, left) and plain_name(scope, right):
-            both = ", ".join(f"{low.span.text} {above} {each.span.text} {below} {high.text}" for each in (left, right))
-            scope.notes.append(f"`{first.span.to(second.span).text}` gives each one bound; for two, write `{both}`")
+        case ast.Comparison((low, left), (above,)), ast.Comparison((right, high), (below,)) if {above[0], below[0]} in (
+            {"<"},
+            {">"},
+        ) and left != right:
+            are_bounds = not any(may_be_random(scope, each) for each in (low, high))
+            if are_bounds and plain_name(scope, left) and plain_name(scope, right):
+                both = ", ".join(
+                    f"{low.span.text} {above} {it.span.text} {below} {high.span.text}" for it in (left, right)
+                )
+                scope.notes.append(f"`{first.span.to(second.span).text}` gives each one bound; for two, write `{both}`")
 
 
 def conditions(scope: Scope, items: ast.Exprs) -> Term:
@@ -772,7 +812,9 @@ def conditions(scope: Scope, items: ast.Exprs) -> Term:
 
 
 def _is_bare(event: ast.Expr) -> bool:
-    """Whether it could be a number too, as `Y`, `Y[1..2]` and `X - Y` could."""
+    """Whether it could be a number too, as `Y`, `Y[1..2]`, `(X, Y)` and `X - Y` could."""
+    if isinstance(event, ast.Group):
+        return all(map(_is_bare, event.items))
     if isinstance(event, ast.Sum | ast.Product):
         return all(map(_is_bare, event.operands))
     if isinstance(event, ast.Call):

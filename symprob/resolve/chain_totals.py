@@ -10,7 +10,7 @@ from symprob.model.chains import RunningTotal
 from symprob.model.names import family_of
 from symprob.resolve.chain_statements import EveryTime
 from symprob.resolve.kept_text import changed_names, open_names
-from symprob.resolve.lists import from_the_first_member
+from symprob.resolve.lists import from_the_first_member, plain_number
 from symprob.resolve.lookup import TRUTH
 from symprob.resolve.new_names import letters
 from symprob.resolve.scope import Scope
@@ -67,7 +67,7 @@ def total_as_defined(scope: Scope, indices: set[str], node: ast.Node) -> ast.Nod
     (time, first, definition, undefined), index = found
     if isinstance(index, ast.IntegerRange):
         raise NamingError("this is a list, and one thing belongs here", node.span, "put it inside `max` or `all`")
-    if isinstance(index, ast.Number) and index.text.isdecimal() and int(index.text[:20]) < first:
+    if (number := plain_number(scope, index)) is not None and number < first:
         raise NamingError(f"this family starts at {first}", node.span, "start its loop earlier")
     own = ast.bound_by(*ast.walk(definition))
     hidden = (own & ast.names_under(index)) | (ast.names_under(definition) - own - {time}) & set(scope.bound)

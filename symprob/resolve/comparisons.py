@@ -38,7 +38,7 @@ from symprob.model.terms import (
 from symprob.model.unparse import text_of
 from symprob.model.variables import MESSAGE_MARK, UNSEEN, Kind, Origin, Variable, label
 from symprob.resolve import faces, new_names
-from symprob.resolve.bernoullis import refuse_capital_for_a_mean
+from symprob.resolve.bernoullis import refuse_bernoulli_in_a_definition
 from symprob.resolve.constants import CONSTANTS
 from symprob.resolve.continuity import being_whole, is_continuous, is_endless, is_whole
 from symprob.resolve.joining_signs import refuse_joining_signs, split_at_dot
@@ -86,7 +86,7 @@ def comparison(scope: Scope, expr: ast.Comparison) -> Term:
     if scope.place is Place.OUTSIDE and expr.operators == ("=",) and not scope.is_a_claim:
         for name, definition in (sides, sides[::-1]):
             if isinstance(name, ast.Name) and name.text in scope.new_parameters:
-                refuse_capital_for_a_mean(scope, name, definition)
+                refuse_bernoulli_in_a_definition(scope, name, definition)
     return all_of(links)
 
 
@@ -112,20 +112,33 @@ def _refuse_run_of_differences(expr: ast.Comparison) -> None:
             raise NotationError("these may all differ, or only each from the next", expr.span, readings=readings)
 
 
-def refuse_label_after_a_difference(scope: Scope, events: ast.Exprs) -> None:
-    """`W != sun, rain` may leave out both values, or say that W is `rain`."""
-    for before, value in pairwise(events):
-        if not (isinstance(before, ast.Comparison) and before.operators in (("!=",), ("not in",))):
+def refuse_label_after_a_comparison(scope: Scope, events: ast.Exprs, is_a_union: bool = False) -> None:
+    """The `rain` of `W != sun, rain` or `A and W = sun or rain` may be one more value there, or an event by itself.
+
+    In a plain `W = sun or rain`, the two readings agree.
+    """
+    for one, other in pairwise(events):
+        written, value = ast.joined_by_and(one)[-1], ast.joined_by_and(other)[0]
+        before = written.operand if isinstance(written, ast.Prefix) and written.operator == "not" else written
+        if not (isinstance(before, ast.Comparison) and before.operators in (("=",), ("in",), ("!=",), ("not in",))):
             continue
-        subject, first = before.operands
-        if not isinstance(value, ast.Name) or value.text in scope.bound or scope.names.spelled(value.text):
+        (subject, first), is_left_out = before.operands, before.operators[0] in ("!=", "not in")
+        if not _is_a_label_of(scope, subject, value):
             continue
-        variable = variable_named(scope, subject) if isinstance(subject, ast.Name) else None
-        if variable and scope.model.variables[variable].kind is Kind.LABEL and value_of(scope, variable, value):
+        is_listed = before.operators == ("in",) or _is_a_label_of(scope, subject, first)
+        if is_left_out or (is_listed and not (is_a_union and before is one and value is other)):
             name, both = subject.span.text, before.span.to(value.span)
-            left_out = f"{name} not in {{{first.span.text.strip('{}')}, {value.span.text}}}"
-            readings = [left_out, both.replacing(value.span, f"{name} = {value.span.text}")]
-            raise NotationError(f"`{value.text}` may be left out too, or be the value of `{name}`", both, "", readings)
+            listed = f"{name} {'not in' if is_left_out else 'in'} {{{first.span.text.strip('{}')}, {value.span.text}}}"
+            readings = [listed, both.replacing(value.span, f"{name} = {value.span.text}")]
+            message = f"`{value.span.text}` may be one more value in this comparison, or an event by itself"
+            raise NotationError(message, both, "", readings)
+
+
+def _is_a_label_of(scope: Scope, subject: ast.Expr, value: ast.Expr) -> bool:
+    if not isinstance(value, ast.Name) or value.text in scope.bound or scope.names.spelled(value.text):
+        return False
+    variable = variable_named(scope, subject) if isinstance(subject, ast.Name) else None
+    return bool(variable and scope.model.variables[variable].kind is Kind.LABEL and value_of(scope, variable, value))
 
 
 def _between_tuples(scope: Scope, expr: ast.Comparison) -> Term | None:

@@ -17,7 +17,7 @@ from symprob.model.support import EVENT_VALUES, AnySize, Derived, Finite
 from symprob.model.terms import Const, Let, RandomVar, Term, ValueSymbol, free_symbols, is_random
 from symprob.model.variables import Kind, Origin, Variable, kind_of, label, values_of_states
 from symprob.resolve import new_names, sizes
-from symprob.resolve.bernoullis import refuse_capital_for_a_mean
+from symprob.resolve.bernoullis import refuse_bernoulli_in_a_definition
 from symprob.resolve.conditionals import with_open_moments
 from symprob.resolve.lists import names_in, plain_name
 from symprob.resolve.lookup import exactly, is_known
@@ -168,7 +168,7 @@ def definition_of(scope: Scope, statement: ast.Let) -> Term:
             term = scope.as_a_total(scope.number(statement.definition))
         else:
             term = scope.resolve(statement.definition, Want.ANY)
-    refuse_capital_for_a_mean(scope, statement.name, statement.definition)
+    refuse_bernoulli_in_a_definition(scope, statement.name, statement.definition, is_random(term))
     if symbols := free_symbols(term):
         variable, written = symbols[0].variable, symbols[0].written
         if written not in ("", variable):

@@ -20,7 +20,7 @@ from symprob.resolve.comparisons import (
     comparison,
     labelled,
     observation,
-    refuse_label_after_a_difference,
+    refuse_label_after_a_comparison,
     require_one_message,
 )
 from symprob.resolve.faces import refuse_rank_or_label
@@ -114,7 +114,7 @@ class Resolver(Scope):
             case ast.Sum():
                 return _sum(self, expr, want)
             case ast.Conjunction(operands):
-                refuse_label_after_a_difference(self, operands)
+                refuse_label_after_a_comparison(self, operands)
                 refuse_wedge_for_least(self, expr)
                 return all_of(map(self.event, operands))
             case ast.Disjunction():
@@ -376,7 +376,7 @@ def _disjunction(scope: Scope, expr: ast.Disjunction) -> Term:
         raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
     for before, operand in pairwise(expr.operands):
         _refuse_value_after_or(scope, before, operand)
-    refuse_label_after_a_difference(scope, expr.operands)
+    refuse_label_after_a_comparison(scope, expr.operands, is_a_union=True)
     for operand in expr.operands:
         for part in ast.joined_by_and(operand):
             if isinstance(part, ast.Sum) and "+" not in part.operators:

@@ -1,10 +1,8 @@
 """The ranks and suits of a deck where they meet other names and values."""
 
-from collections.abc import Sequence
-
-from symprob.errors import ModelError, NamingError, NotationError
+from symprob.errors import ModelError, NamingError
 from symprob.model.cards import NAMED_RANKS, RANK_LETTERS, RANKS, SUITS
-from symprob.model.terms import Const, Let, Term, Value, is_op, mentioned
+from symprob.model.terms import Const, Let, Term, Value, is_op
 from symprob.resolve.scope import Scope
 from symprob.source import Span
 from symprob.syntax import ast
@@ -76,20 +74,3 @@ def refuse_other_spellings(scope: Scope, face: Term, values: set[Value], span: S
     elif labels and values.isdisjoint(SUITS) and all(is_op(each, "suit_of") for each in scope.model.sources(face)):
         message = f"one side has the label `{labels[0]}`, which the suit of a card never equals"
         raise ModelError(message, span, f"the suits are {', '.join(SUITS)}")
-
-
-def refuse_faces_listed_apart(scope: Scope, call: ast.Call, events: Sequence[Term]) -> None:
-    """In `any(Rank = king, Suit = spades)`, the comma may join the faces of each card, or only two lists."""
-    if len(call.group.items) != 2 or len(events) < 4:
-        return
-    cards: dict[str, list[Term]] = {"rank_of": [], "suit_of": []}
-    for event in events:
-        for name in mentioned(event)[:1]:
-            if is_op(face := scope.model.variables[name].definition, *cards):
-                cards[face.operator] += face.operands
-    if cards["rank_of"] == cards["suit_of"] and 2 * len(cards["rank_of"]) == len(events):
-        first, second = (item.span.text for item in call.group.items)
-        function = call.name.text
-        apart = f"{function}({first}) {'+' if function.lower() == 'count' else 'or'} {function}({second})"
-        message = "these may be about the same card, or be two lists"
-        raise NotationError(message, call.span, readings=[f"{function}(({first}) and ({second}))", f"({apart})"])

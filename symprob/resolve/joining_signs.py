@@ -22,6 +22,7 @@ from symprob.syntax import ast
 _MEANINGS = {
     "/": ("given", "|", "divide"),
     "·": ("and", "and", "times"),
+    " ": ("and", "and", "times"),
     "^": ("and", "and", "a power"),
     "+": ("or", "or", "plus"),
 }
@@ -168,7 +169,8 @@ def _two_readings(expr: ast.Comparison, side: _Side, cut: int) -> NotationError:
     sign, whole = side.signs[cut], expr.operands[0].span.to(expr.operands[-1].span)
     of_events, written, of_numbers = _MEANINGS[sign]
     readings = [whole.replacing(side.gap(cut), f" {written} "), whole.replacing(side.span, f"({side.span.text})")]
-    return NotationError(f"this `{sign}` may mean {of_events}, or {of_numbers}", whole, readings=readings)
+    shown = "space" if sign == " " else f"`{sign}`"
+    return NotationError(f"this {shown} may mean {of_events}, or {of_numbers}", whole, readings=readings)
 
 
 def _flat(expr: ast.Expr, sign: str = "") -> Iterator[tuple[str, ast.Expr]]:
@@ -218,7 +220,7 @@ def _before_an_event(sides: list[_Side]) -> Iterator[int]:
 
 
 def _between_comparisons(expr: ast.Comparison, sides: list[_Side], at: int) -> Iterator[int]:
-    """The cuts in `X = 2 / X + Y = 4` and `X = 1 ^ Y = 2`. There is none in `2 < X / Y < 5`."""
+    """The cuts in `X = 2 / X + Y = 4`, `X = 1 ^ Y = 2` and `X > a Y > b`. There is none in `2 < X / Y < 5`."""
     before, middle, after = sides[at - 1 : at + 2]
     is_ordered = _is_ordered(expr, at)
     if is_ordered and not before.is_random:
@@ -226,7 +228,7 @@ def _between_comparisons(expr: ast.Comparison, sides: list[_Side], at: int) -> I
     random = [place for place, kind in enumerate(middle.kinds) if kind]
     for cut, sign in enumerate(middle.signs):
         if sign == "+":
-            if not is_ordered and random[:1] == [cut] and not after.is_random:
+            if random[:1] == [cut] and not after.is_random:
                 yield cut
         elif sign in _MEANINGS:
             is_random = after.is_random or (bool(random) and random[-1] > cut)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from symprob.errors import ModelError, NamingError, NotationError
 from symprob.model.distributions import Chance, NamedDistribution
-from symprob.model.infinite_distributions import InfiniteDistribution, LogNormal, Unbounded
+from symprob.model.infinite_distributions import Beta, ContinuousUniform, InfiniteDistribution, LogNormal, Unbounded
 from symprob.model.terms import Calculus, Const, Term, free_symbols, is_op, parameters_in, walk
 from symprob.phrases import with_and
 from symprob.resolve import conventions
@@ -65,6 +65,7 @@ def by_position(
 ) -> tuple[ast.Call, str]:
     """`binomial(p = 1/2, n = 4)` as `binomial(4, 1/2)`, and the reading that its names choose, if any."""
     call, reading = _without_counting(family, call)
+    _refuse_swapped_letters(family, call)
     is_infinite = issubclass(family, InfiniteDistribution)
     if not is_infinite and not _has_names(scope, family, call, given):
         _refuse_compared_variables(scope, family, call, given)
@@ -99,6 +100,16 @@ def by_position(
     if is_only_spelt:
         conventions.require_agreement(scope, family, call, reading)
     return call, reading
+
+
+def _refuse_swapped_letters(family: type[NamedDistribution], call: ast.Call) -> None:
+    """Some books write `Bin(p, n)` or `gamma(λ, α)`. But `beta(b, a)` and `uniform(b, a)` are plain."""
+    places = [_place_of(family, item.text) if isinstance(item, ast.Name) else None for item in call.group.items]
+    if places == [1, 0] and family not in (Beta, ContinuousUniform) and len(family.parameters) == 2:
+        first, second = (item.span.text for item in call.group.items)
+        named = f"{next(iter(family.parameters))} = {first}"
+        hint = f"write `{second}` first; if this order is meant, write `{named}`"
+        raise NotationError(f"`{first}` is usually the second argument, and `{second}` the first", call.span, hint)
 
 
 def _refuse_compared_variables(scope: Scope, family: type[NamedDistribution], call: ast.Call, given: ast.Exprs) -> None:

@@ -256,7 +256,14 @@ def _refuse_other_kinds(scope: Scope, head: _Head, statement: ast.Piecewise) -> 
         raise NotationError("a mass function is written with `P`", statement.head.span, hint)
     if head.kind == "cdf" and len(head.arguments) > 1:
         raise NotationError("a CDF can be stated for one variable only", statement.head.span, "state `f(x, y)`")
-    is_a_count = symbol in COUNTS and statement.head.span.text[:1] != "F"
+    # An `m` is as often a mass or a maximum, and between 0 and 1 there is nothing to count.
+    are_counts = all(each.symbol.text in COUNTS and each.symbol.text != "m" for each in head.arguments)
+    are_counts = are_counts and not any(map(_is_within_one, conditions))
+    if head.kind == "density" and are_counts and not whole:
+        events = ", ".join(f"{a.text} = {b.text}" for a, b in head.arguments)
+        hint = f"write `P({events}) = …` for whole numbers; for a density, use another letter, as in `f_{variable}(x)`"
+        raise NotationError("this may be a density, or a mass function on whole numbers", statement.head.span, hint)
+    is_a_count = are_counts or (symbol in COUNTS and statement.head.span.text[:1] != "F")
     if head.kind == "cdf" and (whole or is_a_count):
         message = f"`{symbol}` may take every real number, as in a CDF, or only whole numbers"
         hint = f"write `F_{variable}(x) = …` for the first, and state `P({variable} = {symbol})` for the second"
@@ -282,6 +289,13 @@ def _names_no_variable(head: ast.Expr) -> bool:
     if not isinstance(head, ast.Call) or "_" in head.name.span.text:
         return False
     return all(isinstance(item, ast.Name) and item.text.islower() for item in head.group.items)
+
+
+def _is_within_one(condition: ast.Expr) -> bool:
+    match integrands.plain_conditions((condition,)):
+        case (ast.Comparison((ast.Number("0"), _, ast.Number("1"))),):
+            return True
+    return False
 
 
 def _is_between_numbers(condition: ast.Expr) -> bool:
