@@ -60,6 +60,7 @@ from symprob.resolve.scope import Place, Scope, Want
 from symprob.resolve.sums import aggregate_term
 from symprob.syntax import ast
 from symprob.syntax.diagnostics import refuse_decimal_comma
+from symprob.syntax.printer import to_text
 
 
 class Resolver(Scope):
@@ -321,8 +322,7 @@ def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
         terms = [scope.resolve(operand, want) for operand in expr.operands]
         if all(scope.kind(term) is Kind.EVENT and not _is_a_whole_variable(scope, term) for term in terms):
             if "+" not in expr.operators and _may_be_arithmetic(scope, want, terms):
-                shown = [operand.span.text for operand in expr.operands]
-                readings = [f"0 + {expr.span.text}", " and not ".join(shown)]
+                readings = [f"0 + {expr.span.text}", " and not ".join(_texts_of(expr))]
                 raise NotationError("this may be arithmetic, or logic", expr.span, readings=readings)
             return _but_not(scope, expr, terms)
     for last in filter(ast.has_bare_mod, () if scope.place is Place.OUTSIDE else expr.operands[1:]):
@@ -335,6 +335,12 @@ def _sum(scope: Scope, expr: ast.Sum, want: Want) -> Term:
     first, *rest = map(scope.number, expr.operands)
     signed = (op("neg", term) if sign == "-" else term for sign, term in zip(expr.operators, rest, strict=True))
     return Op("+", (first, *signed))
+
+
+def _texts_of(run: ast.Run) -> list[str]:
+    """Its operands as written. Those that dots stand for all have the place of the first."""
+    is_written = len({operand.span for operand in run.operands}) == len(run.operands)
+    return [operand.span.text if is_written else to_text(operand) for operand in run.operands]
 
 
 def _may_be_arithmetic(scope: Scope, want: Want, events: list[Term]) -> bool:
@@ -350,7 +356,7 @@ def _is_a_whole_variable(scope: Scope, term: Term) -> bool:
 
 def _but_not(scope: Scope, expr: ast.Sum, terms: list[Term]) -> Term:
     """The first event without the others. Refuses the signs and groupings that have two readings."""
-    shown = [operand.span.text.removeprefix("+") for operand in expr.operands]
+    shown = [text.removeprefix("+") for text in _texts_of(expr)]
     if set(expr.operators) == {"+"}:
         counted = [f"count({', '.join(shown)})"] if scope.place is Place.LET else []
         readings = [" or ".join(shown), " and ".join(shown), *counted]
@@ -371,7 +377,7 @@ def _but_not(scope: Scope, expr: ast.Sum, terms: list[Term]) -> Term:
 
 def _disjunction(scope: Scope, expr: ast.Disjunction) -> Term:
     if "U" in expr.operators and scope.names.spelled("U"):
-        shown = [operand.span.text for operand in expr.operands]
+        shown = _texts_of(expr)
         readings = [" or ".join(shown), " and U and ".join(shown)]
         raise NotationError("`U` is a name here, and may also be a union", expr.span, readings=readings)
     for before, operand in pairwise(expr.operands):

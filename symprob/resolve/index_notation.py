@@ -139,7 +139,7 @@ class _Notation:
         self._free = set(_free_subscripts(statement))
         highs = (index_of(family.high).multiples for family in self._known.values())
         self._sizes = {name for high in highs for name, times in high if times == 1}
-        self._dots = OpenDots(self._sizes or {"n"}, self._fresh)
+        self._dots = OpenDots(self._known, self._sizes or {"n"}, self._fresh)
 
     def family(self, letter: str) -> str | None:
         """The family that is written so, or whose values are."""

@@ -48,7 +48,8 @@ def for_each_member(scope: Scope, statement: _S, is_a_fact: bool) -> list[tuple[
     if is_a_fact and free and not all(_is_complete(scope, name) for name in families):
         return []
     for letter, index in written_members(statement):
-        if (own := ast.names_under(index) & {*free}) and not {letter, letter.upper()} & families.keys():
+        is_another = not ({letter, letter.upper()} & families.keys() or any(written_members(index)))  # not `E[X_{i+1}]`
+        if is_another and (own := ast.names_under(index) & {*free}):
             hint = f"start the line with its range, as in `for {min(own)} in 1..3:`"
             raise NamingError(f"it is not clear what `{min(own)}` ranges over in `{letter}`", index.span, hint)
     if is_a_fact and free[1:]:

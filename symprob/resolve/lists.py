@@ -335,7 +335,7 @@ def at_one_index(item: ast.Expr, lists: Sequence[ast.Call], index: ast.Expr) -> 
 
 def is_from_the_start(first: ast.Expr) -> bool:
     """Whether it is the lower end that `x_{<i}` leaves out, which the parser gives as 1."""
-    return first.span.text.startswith(("<", "≤", "⩽", "≦", "＜", "\\l"))
+    return isinstance(first, ast.Number) and first.span.text.startswith(("<", "≤", "⩽", "≦", "＜", "\\l"))
 
 
 def from_the_first_member(scope: Scope, node: ast.Node) -> ast.Node:

@@ -95,7 +95,20 @@ def _numbered_by(scope: Scope, index: str, nodes: list[ast.Node]) -> str | None:
         return None
     if _may_be_a_name(variable, uses, nodes, is_bound=bool(binders or ast.Name(index) in quantified)):
         return None
-    return variable if all(_is_over_all(scope, *binder, nodes) for binder in binders) else None
+    if any(_is_over_a_sample(node, index, uses) for node in nodes if isinstance(node, ast.Aggregate)):
+        return None
+    if all(_is_over_all(scope, variable, *binder, nodes) for binder in binders):
+        return variable
+    own = variable.lower()
+    are_new = not (has_members(scope, own) or names.values_in_any_case(f"{own}1"))
+    if are_new and scope.is_a_claim and _is_listed(scope, variable) and uses[0].text.startswith(own):
+        hint = f"for all its values, write `sum_{own}` and `{own}`; for other numbers, use another letter"
+        raise NamingError(f"`{uses[0].text}` may be a value of `{variable}`, or a new name", uses[0].span, hint)
+    return None
+
+
+def _is_listed(scope: Scope, variable: str) -> bool:
+    return scope.model.variables[variable].kind is not Kind.OPEN and not scope.model.has_infinitely_many(variable)
 
 
 def _may_be_a_name(variable: str, uses: list[ast.Name], nodes: list[ast.Node], is_bound: bool) -> bool:
@@ -104,7 +117,8 @@ def _may_be_a_name(variable: str, uses: list[ast.Name], nodes: list[ast.Node], i
     comparisons = [node for node in inside if isinstance(node, ast.Comparison)]
     others = [it for it in comparisons if (it.operands[0], it.operators) != (ast.Name(variable), ("=",))]
     compared = [use for use in uses if any(use in ast.walk(it) for it in others)]
-    if any(use.text.startswith(variable) for use in compared):
+    capitals = [use for use in uses if use.text.startswith(variable)]
+    if any(use in compared or use not in inside for use in capitals):
         return True
     if is_bound or not any(use in inside for use in uses):
         return not is_bound
@@ -115,11 +129,26 @@ def _may_be_a_name(variable: str, uses: list[ast.Name], nodes: list[ast.Node], i
     return is_a_fact and (is_one_name or bool(compared) or any(use not in inside for use in uses))
 
 
-def _is_over_all(scope: Scope, index: ast.Expr, upper: ast.Expr | None, nodes: list[ast.Node]) -> bool:
-    """Whether the index has no range, or runs from 1 to a new letter that can only be the number of values."""
+def _is_over_a_sample(series: ast.Aggregate, index: str, uses: list[ast.Name]) -> bool:
+    """Whether its `n` or its number may count observations, as in a likelihood, its log, or `sum_{i=1}^n x_i`."""
+    limits = ast.names_under(*series.indices, *filter(None, [series.upper]))
+    if index not in limits or (limits.isdisjoint("nN") and not isinstance(series.upper, ast.Number)):
+        return False
+    called = [node for node in ast.walk(series.body) if isinstance(node, ast.Call)]
+    logs = (call for call in called if call.name.text in ("log", "ln", "log2", "log10"))
+    logged = {id(part) for call in logs for part in ast.walk(call)}
+    is_weighted = any(use in ast.walk(call.group) for call in called if id(call) not in logged for use in uses)
+    return series.operator == "prod" or (series.operator == "sum" and not is_weighted)
+
+
+def _is_over_all(scope: Scope, variable: str, index: ast.Expr, upper: ast.Expr | None, nodes: list[ast.Node]) -> bool:
+    """Whether the index has no range, or runs from 1 to the number of values, or to a new letter for that."""
     match index, upper:
         case ast.Name(), None:
             return True
+        case ast.Comparison((_, ast.Number("1")), ("=",)), ast.Number(count):
+            is_free = _is_listed(scope, variable) and not has_members(scope, variable.lower())
+            return is_free and scope.is_a_claim and count == str(len(scope.facts.attained(variable)))
         case ast.Comparison((_, first), ("=",)), ast.Name() as last:
             pass
         case ast.Comparison((first, _, ast.Name() as last), ("<=", "<=")), None:

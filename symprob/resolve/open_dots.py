@@ -5,13 +5,16 @@ into the other term. The terms beside these two join the run for as long as they
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, count, permutations
+from math import gcd
 from typing import Any, NamedTuple
 
 from symprob.errors import NotationError
 from symprob.maths.affine import Affine
+from symprob.model.family import SizedFamily
+from symprob.model.terms import Const
 from symprob.resolve.picks import Pick, SideBySide, bodies_of, each, ends_of, expr_of, mentions, pick, substituted
 from symprob.source import Span
 from symprob.syntax import ast
@@ -38,8 +41,10 @@ class _Stretch(NamedTuple):
 class OpenDots:
     """Reads one statement's dots. `sizes` are the names at which families end, and `fresh` names an index."""
 
-    def __init__(self, sizes: Container[str], fresh: Callable[[ast.Node], str]) -> None:
-        self._sizes, self._fresh = sizes, fresh
+    def __init__(
+        self, families: Mapping[str, SizedFamily], sizes: Container[str], fresh: Callable[[ast.Node], str]
+    ) -> None:
+        self._families, self._sizes, self._fresh = families, sizes, fresh
 
     def in_a_list(self, items: ast.Exprs) -> ast.Exprs:
         items = tuple(part for item in items for part in _without_lost_comma(item))
@@ -113,26 +118,54 @@ class OpenDots:
                 _Stretch(at - width, at + 1 + width, pattern.items, *ends, step)
                 for pattern, own, others in _patterns(full, other, index, span)
                 for ends in [(own, others) if is_left_fuller else (others, own)]
-                for step in _steps_along(ends[1] - ends[0])
+                for step in self._steps_between(*ends)
             ]
             if len(found) > 1:  # the terms beside them may tell
                 near = tuple(ast.Dots() if place < taken else term for place, term in enumerate(terms))
                 lengths = [len(range(*next(_widened([one], near, (), index))[:2])) for one in found]
                 found = [one for one, length in zip(found, lengths, strict=True) if length == max(lengths)]
             if len(found) == 2 and found[0]._replace(step=-1) == found[1]:
-                return found[0]._replace(step=self._likely_step(found[0].last - found[0].first, span))
+                return found[0]._replace(step=self._likely_step(found[0], index, span))
             if len(found) == 1:
                 return found[0]
         raise NotationError("it is not clear what these dots leave out", span, _HINT)
 
-    def _likely_step(self, way: Affine, span: Span) -> int:
-        """No index is past a size, and `x_i, …, x_j` rises as its letters do."""
+    def _steps_between(self, first: Affine, last: Affine) -> list[int]:
+        """Those that may lead this far: both, for `x_i, …, x_j` and `x_i, …, x_4`."""
+        way = last - first
+        has_a_size = any(name in self._sizes for name in way.names)
+        if bool(first.names) != bool(last.names) and not has_a_size:
+            return [1, -1]
+        signs = [*(times for _, times in way.multiples), 0 if has_a_size else way.constant]
+        return [step for step in (1, -1) if any(step * sign > 0 for sign in signs)]
+
+    def _likely_step(self, stretch: _Stretch, index: str, span: Span) -> int:
+        """No index is past a size or an end of its family, and `x_i, …, x_j` rises as its letters do."""
+        way = stretch.last - stretch.first
         if towards_a_size := sum(times for name, times in way.multiples if name in self._sizes):
             return 1 if towards_a_size > 0 else -1
-        if max(way.multiples)[1] > 0:
+        if stretch.first.number is not None:
+            if stretch.first.number <= 2 or self._side_at(stretch, index, stretch.first.number) <= 0:
+                return 1
+        elif stretch.last.number is not None:
+            if side := self._side_at(stretch, index, stretch.last.number):
+                return side
+        elif max(way.multiples)[1] > 0:
             return 1
         hint = "write one more term before the dots, or a range such as `X[j..i]`"
         raise NotationError("the subscripts between these may rise, or fall", span, hint)
+
+    def _side_at(self, stretch: _Stretch, index: str, at: int) -> int:
+        """-1 if the terms at this index hold the first member of a family, 1 if the last, and otherwise 0."""
+        for node in ast.walk(ast.Group("", stretch.patterns)):
+            if isinstance(node, Pick) and index in node.index.names:
+                family = self._families.get(node.letter) or self._families.get(node.letter.upper())
+                number = node.index.at({index: at}).number
+                if number is not None and number <= max(family.low if family else 1, 1):
+                    return -1
+                if family and number is not None and family.high == Const(number):
+                    return 1
+        return -(at <= 1)
 
 
 def _refuse_other_rules(stretch: _Stretch, index: str, operator: str, span: Span) -> None:
@@ -146,12 +179,6 @@ def _refuse_other_rules(stretch: _Stretch, index: str, operator: str, span: Span
     if operator != "*" and not is_ordered and len(moving) > len({letter for letter, _ in moving}):
         hint = "to rise together, write one more term before the dots; for every pair, use two indices"
         raise NotationError("these subscripts may rise together, or stand for every pair", span, hint)
-
-
-def _steps_along(way: Affine) -> list[int]:
-    """Those that may lead this far: both, where the way is like `j - i`."""
-    signs = [times for _, times in way.multiples] or [way.constant]
-    return [step for step in (1, -1) if any(step * sign > 0 for sign in signs)]
 
 
 def with_neighbours_joined(items: ast.Exprs) -> ast.Exprs:
@@ -268,6 +295,10 @@ def _widened(stretches: Sequence[_Stretch], terms: ast.Exprs, signs: Sequence[st
                 stop, last = stop + width, last + step
             else:
                 break
+        later, way = terms[stop : stop + width] if stop - start == 2 * width + 1 else (), last - first
+        gap = gcd(way.constant, *(times for _, times in way.multiples)) if way.names else 1
+        if gap > 1 and _are_at(patterns, index, last + gap * step, later):  # `X_2 + … + X_{2n-2} + X_{2n}`
+            raise NotationError("the step of these dots is not clear", terms[start].span.to(later[-1].span), _HINT)
         yield _Stretch(start, done := stop, patterns, first, last, step)
 
 

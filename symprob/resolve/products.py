@@ -336,17 +336,18 @@ def _refuse_unclear_divisors(scope: Scope, flat: _Factors) -> None:
 
 
 def _may_be_under_the_line(scope: Scope, bottom: ast.Expr, factor: ast.Expr) -> bool:
-    """True for the constant of `1/2π`, `9/2e^3`, `1/2λ` or `1/2√x`, but not for `3/8x^2` or `1/2e^-x`."""
+    """True for the constant of `1/2π`, `9/2e^3`, `1/2λ`, `1/2n` or `1/2√x`, but not for `3/8x^2` or `1/2e^-x`."""
     if bottom.span.end != factor.span.start:
         return False
     name = factor.base if isinstance(factor, ast.Power) else factor
     if not isinstance(name, ast.Name):
-        return factor.span.text.startswith("√")
+        return factor.span.text.startswith(("√", "sqrt", "\\sqrt"))
     if name.text in constants.CONSTANTS and constants.is_free(scope, name.text):
         return name.text != "e" or factor is name or _has_a_plain_exponent(factor)
     if is_a_symbol(scope, name.text) or holds_a_variable(scope, name):
         return False
-    return scope.is_in_a_formula or (bool(scope.model.infinite) and name.text in GREEK.values())
+    is_a_size = name.text in scope.model.whole
+    return scope.is_in_a_formula or is_a_size or (bool(scope.model.infinite) and name.text in GREEK.values())
 
 
 def _has_a_plain_exponent(factor: ast.Expr) -> bool:

@@ -87,6 +87,7 @@ def hold_sizes_whole(scope: Scope, law: NamedDistribution, span: Span) -> None:
             _hold_whole(scope, Param(name), span, None)
     for term in (each for each in sizes if not isinstance(each, Const)):
         are_ends = isinstance(law, Uniform) and not set(parameters_in(law.first)) <= set(parameters_in(law.last))
+        are_ends |= isinstance(law, Uniform) and (start := affine(law.first)) is not None and (start.number or 0) < 0
         _hold_whole(scope, term, span, None if are_ends else ONE)
 
 

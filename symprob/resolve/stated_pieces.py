@@ -36,13 +36,14 @@ from symprob.model.terms import (
 )
 from symprob.model.variables import Kind, Origin, Variable
 from symprob.resolve import integrands, new_names
+from symprob.resolve.bernoullis import may_be_a_number
 from symprob.resolve.continuity import COUNTS, being_whole
 from symprob.resolve.densities import subscripted
 from symprob.resolve.draw_parents import condition_of, make_nodes
 from symprob.resolve.draws import join_graph
 from symprob.resolve.infinite_draws import hand_over_facts
 from symprob.resolve.lists import plain_name, plain_number
-from symprob.resolve.lookup import exactly, variable_named
+from symprob.resolve.lookup import TRUTH, exactly, variable_named
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Scope
 from symprob.resolve.shorthand import in_full
@@ -177,9 +178,13 @@ def _argument(scope: Scope, subject: ast.Expr | None, value: ast.Expr) -> _Argum
     return _Argument(replace(variable, text=text), replace(symbol, text=text.lower()) if is_a_table else symbol)
 
 
-def _parents(scope: Scope, given: ast.Exprs) -> tuple[list[_Argument], ast.Exprs]:
-    """The parents whose values the formula may use, as in `| x` and `| X = x`, and the conditions beside them."""
+def _parents(scope: Scope, given: ast.Exprs, cases: Sequence[ast.Case]) -> tuple[list[_Argument], ast.Exprs]:
+    """The parents whose values the formula may use, as in `| x` and `| X = x`, and the conditions beside them.
+
+    An event is one only if its symbol is used, and is then 0 or 1. Beside a bare `A`, an `a` is just a number.
+    """
     parents, conditions = [], []
+    used = {part for name in ast.names_under(*cases) for part in (name, *new_names.letters(name))}
     for item in given:
         match item:
             case ast.Comparison((ast.Name() as subject, ast.Name(text, False) as symbol), ("=",)):
@@ -190,7 +195,10 @@ def _parents(scope: Scope, given: ast.Exprs) -> tuple[list[_Argument], ast.Exprs
                 conditions.append(item)
                 continue
         variable = _parent(scope, spelled_out(scope, subject))
-        if variable and variable.kind is Kind.NUMBER and is_a_symbol:
+        if variable and variable.kind is Kind.EVENT:
+            is_written = item != ast.Name(variable.name) or may_be_a_number(scope, RandomVar(variable.name))
+            is_a_symbol &= is_written and symbol.text in used and symbol.text.lower() not in TRUTH
+        if variable and variable.kind in (Kind.NUMBER, Kind.EVENT) and is_a_symbol:
             parents.append(_Argument(replace(subject, text=variable.name), index_name(scope, symbol)))
         else:
             conditions.append(item)
@@ -227,7 +235,7 @@ def _head_and_cases(scope: Scope, statement: ast.Piecewise) -> tuple[_Head, Sequ
 def state(scope: Scope, statement: ast.Piecewise, consulted: Container[Fact]) -> tuple[str, ...]:
     """Add each piece as a fact, and return its variables. `consulted` are the facts that questions have rested on."""
     head, cases = _head_and_cases(scope, statement)
-    parents, conditions = _parents(scope, head.given)
+    parents, conditions = _parents(scope, head.given, cases)
     targets = tuple(_target(scope, each.variable, head.kind, consulted) for each in head.arguments)
     named = [*zip(targets, head.arguments, strict=True), *((each.variable.text, each) for each in parents)]
     variables = {integrands.dummy_for(each.symbol): RandomVar(name) for name, each in named}

@@ -10,8 +10,8 @@ from symprob.model.functions import fold
 from symprob.model.support import EVENT_VALUES
 from symprob.model.terms import Const, Term, Value, free_symbols, is_random
 from symprob.model.variables import Kind, Numeral, label
-from symprob.resolve.lists import families_in, is_a_random_family, numbers_in, plain_name, spread
-from symprob.resolve.lookup import TRUTH, exactly
+from symprob.resolve.lists import families_in, is_a_random_family, is_member, numbers_in, plain_name, spread
+from symprob.resolve.lookup import TRUTH, exactly, value_symbol
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.restated_values import refuse_comparison_of_numbers
 from symprob.resolve.scope import Place, Scope, Want
@@ -24,13 +24,23 @@ def value_terms(scope: Scope, items: ast.Exprs) -> list[Term]:
 
     A bare name is a label, as in `{sun, rain}`. Alone or beside a number, as in `{0, n}`, a known one is itself.
     """
-    among_numbers = len(items) == 1 or not all(isinstance(item, ast.Name | ast.Call) for item in items)
+    among_numbers = len(items) == 1 or not all(_may_be_a_label(scope, item) for item in items)
     if not among_numbers and all(_is_a_number(scope, item) for item in items):
         hint = "put them in quotes for values with these names, or each in brackets for the numbers"
         raise NamingError("these are known numbers, and may also be new values", items[0].span.to(items[-1].span), hint)
     found = spread(scope, items, lambda item: _terms(scope, item, among_numbers, items))
     limits.require("max_values", sum(map(len, found)), "this list")
     return [term for terms in found for term in terms]
+
+
+def _may_be_a_label(scope: Scope, item: ast.Expr) -> bool:
+    """Whether it is a name or a member, as opposed to a formula such as `sqrt(n)`, or an index over numbers."""
+    if isinstance(item, ast.Call):
+        return item.group.bracket == "[" and (any(families_in(item)) or is_member(scope, item))
+    if not isinstance(item, ast.Name):
+        return False
+    index = None if item.quoted else scope.bound.meaning(item.text) or value_symbol(scope, item)
+    return not (isinstance(index, Term) and scope.kind(index) is Kind.NUMBER)
 
 
 def _is_a_number(scope: Scope, item: ast.Expr) -> bool:

@@ -150,12 +150,20 @@ def _index(scope: Scope, index: ast.Expr, is_one_of_several: bool) -> ast.Name |
         case ast.Comparison((name, ast.IntegerRange(_, last)), ("in",)):
             is_open = is_one_of_several or (isinstance(last, ast.Name) and last.text in INFINITY)
             return name if is_open and isinstance(name, ast.Name) and name.text in scope.model.whole else None
-        case ast.Comparison((_, name, _) | (ast.Number(), name) | (name, _), links) if ast.ORDERS.issuperset(links):
+        case ast.Comparison((_, name, _) | (name, _) as sides, links) if ast.ORDERS.issuperset(links):
+            name = sides[1] if _is_a_bound(scope, sides[0]) and not _is_a_bound(scope, sides[1]) else name
             if isinstance(name, ast.Name) and name.text in (*_COUNTS, "m") and not is_known(scope, name):
                 return None
         case _:
             name = index
     return None if any(families_in(name)) else plain_name(scope, name)
+
+
+def _is_a_bound(scope: Scope, side: ast.Expr) -> bool:
+    """Whether it is a formula or a known number, like the first side of `1/2 < p`."""
+    name = None if any(families_in(side)) else plain_name(scope, side)
+    known = scope.names.quantities.get(canonical(name.text)) if name else None
+    return name is None or (known is not None and scope.facts.fixed(known) is not None)
 
 
 def _may_vary(scope: Scope, name: ast.Name, argmax: ast.Aggregate) -> bool:

@@ -178,6 +178,8 @@ def _terms(written: ast.Exprs, signs: Sequence[str], whole: ast.Node, end: _End)
             beside += [(run.last, written[at + 2])] if written[at + 2 :] and signs[at + 2] == signs[at + 1] else []
             if (found := run.terms(whole, end)) is not None:
                 run.refuse_step_of_neighbours(found, beside)
+                if sign == "+" and not found[1:]:  # a sum of one event is a number too
+                    found.append(ast.whole(0, run.last.span))
                 terms[start:], before[start + 1 :] = found, [sign] * (len(found) - 1)
                 at, fresh = at + 2, len(terms) - 1
                 continue

@@ -142,7 +142,22 @@ def index_bounds(model: FactBase, lines: Sequence[Term], within: Term) -> list[A
     start = min(family.low for family in model.families.by_name.values())
     free = {it.name for line in (*lines, within) for it in free_dummies(line)}
     forms += (Affine.of(name) - start for name in sorted(free - bounded))
+    capped = {name for each in stated for form in each for name in form.names if form.times(name) < 0}
+    forms += (form for name in sorted(free - capped) for form in _up_to_the_last(model, lines, name))
     return [*forms, *_apart(model, lines, forms)]
+
+
+def _up_to_the_last(model: FactBase, lines: Sequence[Term], name: str) -> list[Affine]:
+    """A free index that only ends ranges, as in `x_{<i}, x_{>i}`, still stands for a member."""
+    index = DummyVariable(name)
+    ranges = (it for it in walk(*lines) if isinstance(it, Indexed) and index in walk(it.low, it.high))
+    highs = [index_of(model.families.by_name[it.family].high) for it in _members(*ranges)]
+    picks = any(index in walk(it.index) for it in _members(*lines))
+    return [] if picks or len({high.multiples for high in highs}) != 1 else [max(highs) - name]
+
+
+def _members(*terms: Term) -> list[Member | MemberValue]:
+    return [part for part in walk(*terms) if isinstance(part, Member | MemberValue)]
 
 
 def _apart(model: FactBase, lines: Sequence[Term], known: Sequence[Affine]) -> Iterator[Affine]:

@@ -68,7 +68,8 @@ class _Case:
             there = region.settled(formula)
             if self.formula is S.NaN:
                 return there in (S.NaN, S.ComplexInfinity)
-            divisions = (each for each in formula.atoms(sympy.Pow) if each.exp.is_negative)
+            powers = (each for each in formula.atoms(sympy.Pow) if each.free_symbols <= formula.free_symbols)
+            divisions = (each for each in powers if each.exp.is_negative)
             return (
                 region.defines(there)
                 and all(region.defines(region.settled(each)) for each in divisions)  # one may have cancelled there
