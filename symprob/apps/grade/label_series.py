@@ -24,8 +24,8 @@ _NUMBERED = re.compile(
     r"(?:\s*$|\s*[.:)：–—-]+(?![\d.])|(?<=[)、])|(?= [^=<>+*/×-]))"
 )
 _LETTERED = re.compile(
-    rf"[\s*#>-]*(?:(?P<before>{_WORD}) (?=\w\W*$)|(?=[a-h](?:[/,\]>]| ?[-–])\s|(?:[A-H] ?[-–]|[a-h]) \d?\.?\d))"
-    r"(?P<id>[a-hA-H])(?P<after> ?[^\w\s]?)"
+    rf"[\s*#>-]*(?:(?P<before>{_WORD}) (?=\w\W*$)|(?=[a-h](?:[/,\]>]| ?[-–])\s"
+    r"|(?:[A-H] ?[-–]|[a-h]) \d?\.?\d|[a-h](?: +[A-Z]| \ue000|\s*$)))(?P<id>[a-hA-H])(?P<after> ?[-–/,\]>:.)]?)"
 )
 _COUNTS_SOMETHING_ELSE = stems_in("step case method option way approach attempt figure fig table page in out")
 _LONGEST_START = 60  # characters
@@ -54,14 +54,22 @@ def with_numbered_series(rows: Sequence[TextRow], known: Collection[Atoms], word
 
 
 def with_lettered_series(rows: Sequence[TextRow], words: frozenset[str]) -> Sequence[TextRow]:
-    """Where no row has a letter for its label, the rows with labels on a series that only goes a, b, c, a, b, …."""
-    if any(label.stem != label.atoms for row in rows for label in row.labels if label.atoms[-1] not in "ivx"):
-        return rows
+    """The rows, with labels on each series that only goes a, b, c, a, b, …, in problems that have no other letters."""
+    lettered = _in_lettered_problems(rows)
     for series in _series(rows, _LETTERED, words):
-        places = [counter.place for each in series if (counter := counter_of(each.atoms[0]))]
+        members = [each for each in series if each.at not in lettered]
+        places = [counter.place for each in members if (counter := counter_of(each.atoms[0]))]
         if 2 in places and all(place in (1, last + 1) for last, place in pairwise([0, *places])):
-            return _labelled(rows, [(each, Label(each.atoms, "", "a/", is_guessed=True)) for each in series])
+            return _labelled(rows, [(each, Label(each.atoms, "", "a/", is_guessed=True)) for each in members])
     return rows
+
+
+def _in_lettered_problems(rows: Sequence[TextRow]) -> set[int]:
+    """The rows from one problem's label to the next, wherever one of them has a letter for its label."""
+    starts = [at for at, row in enumerate(rows) if any(label.role == "problem" for label in row.labels)]
+    spans = [range(*each) for each in pairwise([0, *starts, len(rows)])]
+    is_lettered = [any(each.stem != each.atoms and each.atoms[-1] not in "ivx" for each in row.labels) for row in rows]
+    return {at for span in spans if any(is_lettered[each] for each in span) for at in span}
 
 
 def _series(rows: Sequence[TextRow], pattern: re.Pattern[str], words: frozenset[str]) -> Iterator[list[_Member]]:

@@ -40,6 +40,9 @@ _WORDED = {
         rf"\s?-?\s?\(?(?P<id>(?<!\w){_COUNTER}|{WITH_PART}){_END}"
     ),
 }
+_ENDS_A_TITLE = re.compile(
+    rf"[A-Z][\w .#]{{2,40}}(?: [-–—|]|[:,]) (?=[A-Z])(?i:{_PROBLEM}|part) #?[\w.]{{1,6}}(?<!\.):?\s*"
+)
 _SOLUTION_TO = re.compile(rf"(?i)(?P<word>{_SOLUTION})\s(?P<id>{WITH_PART})[.:)]*\s*$")
 _ANSWER_TO = re.compile(rf"(?i){_SOLUTION}\.? ?(?P<id>(?!0){WITH_PART}) ?(?::-?|\))(?!\d)")
 _BEFORE_A_LABEL = re.compile(
@@ -139,7 +142,7 @@ def leading_labels(text: str, is_prominent: bool, known: Collection[Atoms]) -> t
             break
         label, rest = found
         labels.append(label)
-    if is_prominent and not any(label.role == "problem" for label in labels):
+    if (is_prominent or _ENDS_A_TITLE.fullmatch(rest)) and not any(label.role == "problem" for label in labels):
         labels, rest = _with_inner_labels(labels, rest)
     return labels, rest
 

@@ -32,7 +32,8 @@ _NEW_EQUATION = re.compile(rf"[\s{BREAK}]*+[^\s&{BREAK}][^&]*&\s*(?:{LINK})")
 _DRAWN_CELLS = re.compile(r"\s*+\|( .*\|.* |[-:| ]+)\|\s*")
 _EQUATION_NUMBER = re.compile(r"\s*\(\d{1,2}\)\s*")
 _SHARE = re.compile(r"\s*(?:0?\.\d+|[\d.]+ ?%|\d+/\d+)\s*")
-_OF_LABELS = re.compile(rf"(?i)(?:{'|'.join(PROBLEM_WORDS)}|q)\W*(?:no|number)?\W*")  # a column's heading
+_OF_LABELS = re.compile(rf"(?i)(?:{'|'.join(PROBLEM_WORDS)}|q|part|no|#)\W*(?:no|number)?\W*")  # a column's heading
+_OF_ANSWERS = re.compile(r"(?i)(?:my |your |final )?(?:answer|ans|solution|result|probability)s?\W*")
 _NO_CODE = re.compile(r"[^\W\d]{4,12} \d[\w.():]{0,8}\s*$|\d{0,2}[a-h]\)(?: |$)")
 _MARGIN = re.compile(r"\s*+(?:(?:In ?|Out ?)?\[\d{1,3}\]: |(?:[>|](?!=)\s?)*)")  # a notebook's prompt, or a quotation's
 
@@ -208,8 +209,10 @@ def _two_cells(line: str, headings: Sequence[str]) -> tuple[RowKind, str]:
     first, _, second = line.rpartition(" | ")
     if counter_of(first.strip("(). ").casefold()) and not first.strip().isdecimal() and not first.isupper():
         return "text", f"({first.strip('(). ')}) {second}"
-    if len(headings) == 2 and _OF_LABELS.fullmatch(headings[0]) and re.search(r"\d", first):
-        return "text", f"Problem {first.lstrip('Qq#')}: {second}"
+    if headings and _OF_LABELS.fullmatch(headings[0]) and _OF_ANSWERS.fullmatch(headings[-1]):
+        label, *work = _cells(line, len(headings))
+        if number := re.search(r"\d.*", label):
+            return "text", f"Problem {number[0]}: {' ; '.join(work)}"
     if re.fullmatch(rf"{BREAK}?Pr?\([^()]*\){MATH_CLOSE}?\s*", first) and "P(" not in second:
         return "text", f"{first} = {second}"
     if " | " not in first and len(re.findall(r"[^\W\d]{2,}", first)) > 2 and _SHARE.fullmatch(second):

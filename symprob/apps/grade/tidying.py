@@ -32,6 +32,7 @@ _RESPELLINGS = [
         r"\\(?:SI|qty)\{([\d.]+)\}\{\\percent\}": r"\1%",
         rf"^([\s{BREAK}]*+[\d.()]+(?: ?[-+*×/] ?[\d.()]+)+) ?(?:[-=]{{1,2}}>|[→⇒])(?= ?[\d.]+%?\W*$)": r"\1 ≈",
         r"(?<=\S)(?:\s{2,}|\s?[-_—]{3,40}>?\s?)\(\d{1,2}\)\s*$": "",  # an equation's number
+        r"(?<=\S)\s{3,}+\([1-9]\d?(?:\.\d\d?)+\)\s*$": "",  # and with its section's
         r"\*(Pr?|p|E)\*(?=[(\[])": r"\1",
         r"(?<![\w)])\*([^\W\d]+)\*(?![\w(.])": r"\1",  # italics that the document left in a formula
         r"\\(?:[hH]uge|[lL]arge|LARGE|small|normalsize|space|thinspace|[lr]m|bf|it|displaystyle)(?![A-Za-z])": " ",

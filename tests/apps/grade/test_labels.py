@@ -58,7 +58,7 @@ def test_what_is_no_label(text):
 
 @pytest.mark.parametrize(
     ("text", "labels"),
-    [("Chapter 3, Problem 18", ["18"]), ("Solution 1.13", ["1.13"]), ("2.6 Dice", ["2.6"]), ("ch2_p15c", ["2.15.c"])],
+    [("Chapter 3 Problem 18", ["18"]), ("Solution 1.13", ["1.13"]), ("2.6 Dice", ["2.6"]), ("ch2_p15c", ["2.15.c"])],
 )
 def test_a_heading_has_more_kinds(text, labels):
     assert read(text, is_prominent=True)[0] == labels

@@ -84,6 +84,30 @@ def test_a_table_may_list_the_answers():
     assert statuses("\n".join(["| Question | Answer |", "|---|---|", *rows]), SHEET) == "cccc"
 
 
+def test_a_table_of_points_lists_no_answers():
+    table = "| Question | Points |\n|---|---|\n| 1 | 10 |\n| 2 | 5 |\n\n"
+    assert statuses(table + laid_out((*BARE[:3], "0.41"), "Problem 1", "Problem 2"), SHEET) == "cccw"
+
+
+def test_a_label_may_end_a_plain_title():
+    assert statuses(laid_out((*BARE[:3], "0.41"), "Homework 3: Problem 1", "Chapter 5, Exercise 2"), SHEET) == "cccw"
+
+
+def test_bare_letters_count_in_a_problem_that_has_no_others():
+    work = "Problem 1\na Exactly two\n0.2924\nb Some\n0.8578\nProblem 2\n(a) 0.114\n(b) 0.41"
+    assert statuses(work, SHEET) == "cccw"
+
+
+def test_a_weight_after_a_statement_is_no_answer():
+    asked = "Problem 2\na) What is the probability that a vine is flagged? (10%)\n{}\nb) 0.326"
+    assert statuses(asked.format("0.114"), SHEET)[2:] == "cc"
+    assert statuses(asked.format(""), SHEET)[2:] == "rc"
+
+
+def test_an_equation_may_be_numbered_by_its_section():
+    assert statuses("Problem 2\na) P(Flag) = 0.114   (3.1)\nb) 0.326", SHEET, "work.txt")[2:] == "cc"
+
+
 def commented(text):
     return "\n".join(f"# {line}" for line in text.split("\n"))
 
