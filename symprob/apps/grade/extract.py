@@ -186,6 +186,7 @@ class _Finder:
         self.count, self.span = self.count + 1, span
         if row.labels:
             self.open, self.introduction = None, ""
+        self.is_adjacent &= bool(row.text.strip()) or not row.written.strip()  # a copied statement stands between
         self.is_adjacent &= not row.starts_anew
         if row.kind in ("value", "picture"):
             context = Surroundings(before=self.introduction, sentence=(self.count, 0))
@@ -298,6 +299,7 @@ class _Finder:
         is_aligned = "&" in row.text or _CONNECTIVES.union(["this", "that", "it", "is"]).issuperset(words)
         is_after_a_name = bool(before) and (before[-1].kind == "aside" or (latest is None and not is_aligned))
         is_after_a_name |= latest is None and target is not None and _is_a_count_in(target, run)
+        is_after_a_name |= latest is None and target is not None and not self.is_adjacent and _is_past(target, run)
         goes_on = is_direct and target and (target.is_unfinished or run[0].kind == "operator")
         if target and (goes_on or (run[0].kind == "link" and not is_after_a_name)):
             if not is_direct or (latest is None and has_link and run[0].kind == "atom"):
@@ -331,6 +333,13 @@ class _Finder:
 
 def _last_sentence(pieces: Sequence[Fragment]) -> list[Fragment]:
     return list(takewhile(lambda piece: not ends_a_clause(piece.text), reversed(pieces)))[::-1]
+
+
+def _is_past(above: Passage, run: Sequence[Fragment]) -> bool:
+    """Whether a chain has come to one number, so that a row with a sum or a product is not its next step."""
+    first = takewhile(lambda piece: piece.kind != "link", run[1:])
+    is_arithmetic = any(piece.kind == "operator" and piece.type != "DIVIDE" for piece in list(first)[1:])
+    return bool(above.links) and [piece.type for piece in above.sides[-1]] == ["NUMBER"] and is_arithmetic
 
 
 def _is_a_count_in(above: Passage, run: Sequence[Fragment]) -> bool:

@@ -28,6 +28,7 @@ _LETTERED = re.compile(
     r"|(?:[A-H] ?[-–]|[a-h]) \d?\.?\d|[a-h](?: +[A-Z]| \ue000|\s*$)))(?P<id>[a-hA-H])(?P<after> ?[-–/,\]>:.)]?)"
 )
 _COUNTS_SOMETHING_ELSE = stems_in("step case method option way approach attempt figure fig table page in out")
+_LONGEST_SERIES = 500  # rows
 _LONGEST_START = 60  # characters
 
 
@@ -83,7 +84,8 @@ def _series(rows: Sequence[TextRow], pattern: re.Pattern[str], words: frozenset[
             if any(frame) or not start["id"][0].isdecimal() or row.written.strip() == start["id"]:
                 found.setdefault(frame, []).append(member)
     for frame, series in found.items():
-        if not any(len(each) > 1 for each in stems_in(" ".join(frame)) & (words | _COUNTS_SOMETHING_ELSE)):
+        is_a_thing = any(len(each) > 1 for each in stems_in(" ".join(frame)) & (words | _COUNTS_SOMETHING_ELSE))
+        if not is_a_thing and len(series) <= _LONGEST_SERIES:
             yield series
 
 

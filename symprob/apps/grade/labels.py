@@ -141,7 +141,13 @@ def leading_labels(text: str, is_prominent: bool, known: Collection[Atoms]) -> t
         if found is None:
             break
         label, rest = found
-        labels.append(label)
+        labels = (
+            [label]
+            if label.role == "problem" and [each.atoms for each in labels] == [label.atoms]
+            else [*labels, label]
+        )
+        if label.stem == label.atoms and re.fullmatch(r"\s*[a-h]\s*", rest):  # kept, since it may be a chosen option
+            return [*labels, Label((rest.strip(),), "", "a.")], rest
     if (is_prominent or _ENDS_A_TITLE.fullmatch(rest)) and not any(label.role == "problem" for label in labels):
         labels, rest = _with_inner_labels(labels, rest)
     return labels, rest

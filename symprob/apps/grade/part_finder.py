@@ -188,11 +188,16 @@ def _path(label: str) -> tuple[Counter, ...]:
 
 
 def _shapes_of_steps(labels: Sequence[Label], problem: Atoms) -> set[str]:
-    """Beside `(a)`, the label `a:` is no part's. Nor is `1.` beside the `2.1` of problem 2."""
+    """Beside `(a)`, the label `a:` is no part's. Nor is `1.` beside the `2.1` of problem 2.
+
+    Nor is an `A.` that no `B.` follows, which stands for "answer".
+    """
     has_letters = any(not each.stem and each.shape != LOOSE for each in labels)
     has_decimals = any(each.stem[:-1] == problem != () for each in labels)
     numbers = (each.shape for each in labels if has_decimals and len(each.atoms) == len(each.stem) == 1)
-    return {*numbers, *[LOOSE] * has_letters}
+    capitals = [each for each in labels if not each.stem and "A" in each.shape]
+    is_an_answer = {each.atoms for each in capitals} == {("a",)} and sum(not each.stem for each in labels) > 1
+    return {*numbers, *[LOOSE] * has_letters, *(each.shape for each in capitals if is_an_answer)}
 
 
 def _are_of_one_list(one: TextRow, other: TextRow) -> bool:
@@ -291,8 +296,14 @@ class _Walk:
             several = list(dict.fromkeys(filter(None, map(self.wordings.part_of, sentences_in(statement)))))
             stated = self.wordings.part_of(statement) if len(several) < 2 else None
             is_set_again = not own and not self.found[-1].path
-            if (path := self._labelled(counters)) is not None and (stated or not self._is_in_a_sublist(row, path)):
+            path = self._labelled(counters)
+            if (
+                path is not None
+                and not self._is_an_echo(row, path)
+                and (stated or not self._is_in_a_sublist(row, path))
+            ):
                 self._open(path, stated)
+                own = "" if self.found[-1].part and (own.strip(),) in [x.atoms for x in row.labels] else own
                 self.found[-1].is_sure &= bool(stated) or all(each.stem or not each.is_guessed for each in row.labels)
             elif len(several) > 1 and not self.found[-1].path and not any(map(self._is_answered, several)):
                 self.found += (_Run(part=part, has_a_statement=True, is_joined=part != several[0]) for part in several)
@@ -362,6 +373,11 @@ class _Walk:
             ):
                 path = (path[0], counter)
         return None if path == before else path
+
+    def _is_an_echo(self, row: TextRow, path: tuple[Counter, ...]) -> bool:
+        """Whether code only repeats the label that it stands under, in a comment or in what it prints."""
+        run = self.found[-1]
+        return path == run.path and row.kind in ("comment", "value") and run.rows[0].kind != row.kind
 
     def _is_in_a_sublist(self, row: TextRow, path: tuple[Counter, ...]) -> bool:
         """Whether the row is an item of a list that is indented in a part's work, and is lettered from the start."""

@@ -1,7 +1,7 @@
 """A document as rows: its lines with their labels apart, and its code as the values that it comes to."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 from fractions import Fraction
@@ -69,7 +69,7 @@ class TextRow:
 def rows_of(document: Document, known: Collection[Atoms]) -> list[TextRow]:
     """The rows in reading order. `known` are the labels of the sheet's problems."""
     reader = _RowReader(known, decimal_sign("\n".join(each.text for each in document.blocks if each.kind != "code")))
-    rows = [row for at, block in with_consoles_as_code(document.blocks) for row in reader.rows(at, block)]
+    rows = [row for at, block in _rejoined(with_consoles_as_code(document.blocks)) for row in reader.rows(at, block)]
     titles = {label for row in rows for label in row.labels if label.shape == HOMEWORK}
     if len(titles) != 1:
         return rows
@@ -182,16 +182,42 @@ def as_printed(number: Scalar, places: int | None = None, digits: int = 12) -> s
     return f"{decimal:.{places}f}" if places and places > 0 else f"{decimal:f}"
 
 
+def _is_wrapped(above: str, line: str) -> bool:
+    """Whether the line goes on with a sentence."""
+    is_cut = above.rstrip()[-1:].isalpha() or above.rstrip().endswith((",", "%"))
+    return is_cut and bool(_WRAPPED.match(line)) and line.lstrip()[0].islower() and len(above.split()) > 6
+
+
+def _rejoined(blocks: Iterable[tuple[int, Block]]) -> list[tuple[int, Block]]:
+    """The blocks, with each line that goes on from the paragraph above moved there, as a PDF's wide lines need."""
+    found: list[tuple[int, Block]] = []
+    last = 0  # the place of the last block that has kept some text
+    for at, block in blocks:
+        first, end, rest = block.text.partition("\n")
+        place, above = found[last] if found else (at, block)
+        line = above.text[-LONGEST_ROW:].rpartition("\n")[2]
+        is_prose = found and above.kind == block.kind == "text" and not block.label and "=" not in line + first
+        if (
+            is_prose
+            and len(above.text) < LONGEST_ROW // 2
+            and _is_wrapped(line, first)
+            and above.language == block.language
+        ):
+            found[last] = place, replace(above, text=f"{above.text} {first}", stressed=above.stressed + block.stressed)
+            block = replace(block, text=end + rest)
+        last = len(found) if block.text or block.kind != "text" or block.label else last
+        found.append((at, block))
+    return found
+
+
 def _unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:
     """Each line after its place, with a sentence that was wrapped over several on one."""
     start, held = 0, lines[0]
     for at, line in enumerate(lines[1:], 1):
         if _EQUATION_NUMBER.fullmatch(line) and re.match(rf"\s*(?:{LINK})", "".join(lines[at + 1 : at + 2])):
             continue
-        is_cut = held.rstrip()[-1:].isalpha() or held.rstrip().endswith((",", "%"))
-        goes_on = _WRAPPED.match(line) and line.lstrip()[0].islower() and len(held.split()) > 6
         closes = _CLOSES.match(line) and held.rfind("(") > held.rfind(")") and re.search(r"[\\|∩∪,]\s*$", held[-9:])
-        if (closes or (is_cut and goes_on)) and len(held) < LONGEST_ROW // 2:
+        if (closes or _is_wrapped(held, line)) and len(held) < LONGEST_ROW // 2:
             held = f"{held.rstrip()} {line.lstrip()}"
         else:
             yield start, held

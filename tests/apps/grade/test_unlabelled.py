@@ -108,6 +108,38 @@ def test_an_equation_may_be_numbered_by_its_section():
     assert statuses("Problem 2\na) P(Flag) = 0.114   (3.1)\nb) 0.326", SHEET, "work.txt")[2:] == "cc"
 
 
+def test_an_a_with_no_b_marks_the_answers():
+    work = "Problem 2\na) Flagged\nA) 0.114\nb) Blighted\nA) 0.04 * 0.93 / 0.08 = 0.465"
+    assert statuses(work, SHEET)[2:] == "cw"
+
+
+def test_a_number_and_its_word_are_one_label():
+    assert (
+        statuses(laid_out((*BARE[:3], "0.41"), "1. Problem 1", "2. Problem 2") + "3. Problem 3\n0.5", SHEET) == "cccw"
+    )
+
+
+def test_a_lone_letter_after_a_number_is_a_part_or_an_option():
+    assert statuses("1. a\n0.2924\n1. b\n0.8578\n2. a\n0.114\n2. b\n0.41", SHEET) == "cccw"
+    assert statuses("1. b", "problem 1\nD ~ uniform(1..6)\nP(D > 4)") == "r"
+
+
+def test_code_may_repeat_the_label_above_it():
+    work = "Problem 2\n\nb) By Bayes' rule:\n```{r}\n# b)\np <- .04 * .93 / .08\ncat('b) it is', p)\n```"
+    assert statuses(work, SHEET, "work.Rmd")[3] == "w"
+
+
+def test_a_statement_may_be_wrapped_over_paragraphs():
+    lines = ["Problem 2", "A vine is flagged. What is the", "probability that it is blighted?", "0.326"]
+    lines += ["And what is the probability that a vine", "is flagged?", "0.114"]
+    assert statuses("\n\n".join(lines), SHEET)[2:] == "cc"
+
+
+def test_arithmetic_under_a_caption_is_no_step_of_a_finished_chain():
+    work = "Problem 2\na) P(Blight) = 0.04\nShare of flagged vines\n= 0.04 * 0.93 + 0.96 * 0.08\n= 0.114"
+    assert statuses(work, SHEET)[2] == "c"
+
+
 def commented(text):
     return "\n".join(f"# {line}" for line in text.split("\n"))
 
