@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from symprob import budget, results
 from symprob.budget import Share, Undecided
-from symprob.errors import LimitError, ModelError, UnsupportedError
+from symprob.errors import LimitError, ModelError, NamingError, UnsupportedError
 from symprob.inference.engine import Engine, Found, Plateau, Unsupported, Witness
 from symprob.inference.evaluate import Symbols
 from symprob.inference.inquiry import Inquiry
@@ -37,7 +37,7 @@ from symprob.model.terms import (
     minimised,
     walk,
 )
-from symprob.model.unparse import Unparsed
+from symprob.model.unparse import Unparsed, text_of
 from symprob.model.variables import label, not_listed
 from symprob.phrases import listed
 from symprob.render.notes import aside_text, independence_used, smoothing_used, zero_counts
@@ -72,6 +72,7 @@ def answer_to(workspace: Workspace, question: ast.Question, bound: Bound, by_loo
         supposed.append(stated if isinstance(stated, Claim) else fact)
     scope = workspace.scope(bound, may_create=False)
     query = query_of(workspace, scope, question.claim, bound)
+    _refuse_solving_for_a_value(query, supposed, question.claim.span)
     notes += scope.notes
     notes += workspace.check_facts()
     engine, draft = _answered(workspace, query, notes, question.span)
@@ -88,6 +89,15 @@ def answer_to(workspace: Workspace, question: ast.Question, bound: Bound, by_loo
 
         return replace(found, work=work_for(workspace, engine, query, found))
     return found
+
+
+def _refuse_solving_for_a_value(query: Query, supposed: Sequence[ast.Statement | Claim], span: Span) -> None:
+    """`t where P(T > t) = 0.3` looks like an equation for one t, but supposes a fact about every t."""
+    if isinstance(query, Term) and not has_probability(query):
+        stated = {each for claim in supposed if isinstance(claim, Relation) for each in free_symbols(claim.formula)}
+        for symbol in filter(stated.__contains__, free_symbols(query)):
+            message = f"`{text_of(symbol)}` stands for each value of `{symbol.variable}`, so it cannot be solved for"
+            raise NamingError(message, span, "for one unknown number, use another letter")
 
 
 def query_of(workspace: Workspace, scope: Scope, claim: ast.Statement, bound: Bound) -> Query:

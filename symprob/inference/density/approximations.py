@@ -3,19 +3,19 @@
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import combinations_with_replacement
 
 import sympy
 from sympy import Add, Expr, S
 
+from symprob import budget
 from symprob.errors import ModelError
-from symprob.inference.density.joint_law import JointLaw
-from symprob.inference.density.members import ANY_INDEX
-from symprob.inference.density.observing import impossible
-from symprob.inference.density.quantiles import is_whole_valued
+from symprob.inference.density.joint_law import JointLaw, worlds_of
+from symprob.inference.density.observing import impossible, with_formulas
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.worlds import DrawnNode, World
 from symprob.maths.calculus.cells import segments_in
-from symprob.maths.calculus.forms import INFINITE
+from symprob.maths.calculus.forms import INFINITE, NoRule
 from symprob.maths.calculus.iterated import totalled, value_on
 from symprob.maths.calculus.signs import NIL, POSITIVE
 from symprob.maths.numbers import UndefinedValue, common_step, from_sympy, is_integer, is_rational, to_sympy
@@ -143,7 +143,7 @@ def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, a
     if spread not in INFINITE and region.has(spread, NIL) and region.solved:  # as a binomial's is where p is 0
         raise UndefinedValue("a constant has no approximation")
     if method == "poisson":
-        start, step = _lattice(law, total, TRUE, at) or (S.Half, S.Zero)
+        start, step = _lattice(law, total, TRUE, at, is_widest=False) or (S.Half, S.Zero)
         is_a_count = region.is_whole(start) and step.is_Integer and mean not in INFINITE and region.has(mean, POSITIVE)
         if is_a_count and (start.is_negative or min(LinearForm.of(total).weights.values()) < 0):
             is_a_count = region.has(at.number(Prob(op("<", total, Const(0)), fixed)), NIL)
@@ -158,7 +158,7 @@ def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, a
         raise ModelError("the normal approximation needs a variance that is finite and not 0")
     start, step, half = S.Zero, S.One, S.Zero
     if method == "continuity":
-        if (lattice := _lattice(law, total, fixed, at)) is None:
+        if (lattice := _lattice(law, total, fixed, at, is_widest=True)) is None:
             message = f"`{text_of(total)}` does not move in equal steps, so there is no correction for continuity"
             raise ModelError(message, hint="leave out `with continuity`")
         (start, step), half = lattice, S.Half
@@ -174,11 +174,14 @@ def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, a
     return Add(*parts)
 
 
-def _lattice(law: JointLaw, total: Term, fixed: Term, at: TermValues) -> tuple[Expr, Expr] | None:
-    """A value of the sum and the spacing of all those that it has where `fixed` holds, if they have one."""
+def _lattice(law: JointLaw, total: Term, fixed: Term, at: TermValues, is_widest: bool) -> tuple[Expr, Expr] | None:
+    """A value of the sum and a spacing of all those that it has where `fixed` holds, if they have one.
+
+    Only the widest spacing needs the joint distribution of terms that depend on each other.
+    """
     form = LinearForm.of(total if law.is_tabled(total) and law.is_tabled(fixed) else _with_equations_used(total, fixed))
     start, steps = at.number(form.constant), list[Fraction]()
-    for part, condition in _parts(law, form, fixed):
+    for part, condition in _parts(law, form, fixed, is_widest):
         if (found := _lattice_of_a_part(law, part, condition, at)) is None:
             return None
         start += found[0]
@@ -201,14 +204,14 @@ def _with_equations_used(total: Term, fixed: Term) -> Term:
     return total
 
 
-def _parts(law: JointLaw, form: LinearForm, fixed: Term) -> Iterator[tuple[LinearForm, Term]]:
-    """The sum's terms in groups that move together, each with the condition that bears on it.
+def _parts(law: JointLaw, form: LinearForm, fixed: Term, is_widest: bool) -> Iterator[tuple[LinearForm, Term]]:
+    """The sum's terms in groups, each with the condition that bears on it.
 
-    Terms about the same draws are one group, as a toss's shares in the counts of heads and of tails are.
+    For the widest spacing the groups are independent, since terms may move together, as heads and tails do.
     """
     atoms, groups = [atom for atom, weight in form.weights.items() if weight], dict[Hashable, list[Term]]()
     conditions = [each for each in conjuncts(fixed) if law.is_tabled(each) and mentioned(each)]
-    tied = [*conditions, *filter(law.is_tabled, atoms)] if conditions else []
+    tied = [*conditions, *(atom for atom in atoms if mentioned(atom) and not members_in(atom))] if is_widest else []
     blocks, bearing = law.blocks(mentioned(*tied)), dict[Hashable, list[Term]]()
     for each in tied:
         blocks.join(mentioned(each))
@@ -216,9 +219,8 @@ def _parts(law: JointLaw, form: LinearForm, fixed: Term) -> Iterator[tuple[Linea
         bearing.setdefault(blocks.first(mentioned(each)[0]), []).append(each)
     for atom in atoms:
         key: Hashable = atom
-        if law.is_tabled(atom):
-            block = blocks.first(mentioned(atom)[0]) if conditions else None
-            key = block if block in bearing else frozenset(mentioned(atom))
+        if mentioned(atom) and not members_in(atom):
+            key = blocks.first(mentioned(atom)[0]) if is_widest else frozenset(mentioned(atom))
         elif isinstance(atom, Indexed) and atom.operator in ("+", "count"):
             key = atom.low, atom.high, frozenset(each.family for each in members_in(atom))
         groups.setdefault(key, []).append(atom)
@@ -236,8 +238,8 @@ def _lattice_of_a_part(
         return S.Zero, weights  # its table may be long formulas
     if members_in(atom):
         return _lattice_of_members(part, at)
-    if not law.is_tabled(atom):
-        return (S.Zero, weights) if all(is_whole_valued(law, each, at) for each in part.weights) else None
+    if not all(map(law.is_tabled, part.weights)):
+        return _lattice_of_formulas(law, part.part(part.weights), condition, at)
     rows = law.table((part.part(part.weights), *conjuncts(condition)))
     values = [value for (value, *truths), chance in rows.items() if all(truths) and chance != 0]
     if not all(map(is_rational, values)):
@@ -246,22 +248,46 @@ def _lattice_of_a_part(
     return to_sympy(first), [each - first for each in rest]
 
 
-def _lattice_of_members(part: LinearForm, at: TermValues) -> tuple[Expr, list[Fraction]] | None:
-    from symprob.inference.density.new_variables import is_impossible, values_of
+def _lattice_of_formulas(
+    law: JointLaw, term: Term, condition: Term, at: TermValues
+) -> tuple[Expr, list[Fraction]] | None:
+    """For a term that is in each world a polynomial in whole numbers."""
+    ensemble, values = law.ensemble((term, condition), at), list[Expr]()
+    for whole in worlds_of(ensemble, at, ensemble.terms[1:]):
+        for world, formula in with_formulas(whole, ensemble.terms[0]):
+            region = world.at.region
+            if not (formula := region.reduced(formula)).has_free(*world.symbols):
+                values.append(formula)
+                continue
+            polynomial = sympy.Poly(formula)
+            counts = [each for each in polynomial.gens if each.has_free(*world.symbols)]
+            if not all(map(region.is_whole, counts)):
+                return None
+            # A polynomial's values at the whole points up to its degree have the spacing of all its values.
+            for point in combinations_with_replacement([S.Zero, *counts], polynomial.total_degree()):
+                budget.spend(len(counts))
+                values.append(polynomial.as_expr({each: point.count(each) for each in counts}))
+    gaps = [from_sympy(sympy.expand(each - values[0])) for each in values]
+    if not values or not all(map(is_rational, gaps)):
+        raise NoRule(f"no rule finds the steps between the values of `{text_of(term)}`")
+    return values[0], list(map(Fraction, gaps))
 
-    size, bodies = S.One, dict[Term, Fraction]()
+
+def _lattice_of_members(part: LinearForm, at: TermValues) -> tuple[Expr, list[Fraction]] | None:
+    from symprob.inference.density.new_variables import values_of
+
+    size, bodies = S.One, list[Term]()
     for atom, weight in part.weights.items():
         if isinstance(atom, Indexed) and atom.operator in ("+", "count"):
             size = at.number(atom.high) - at.number(atom.low) + 1
-            body = with_dummies(atom.body, {atom.dummy: ANY_INDEX})
+            body = with_dummies(atom.body, {atom.dummy: atom.low})
         else:
             body = atom
-        bodies[body] = bodies.get(body, 0) + weight
-    one = LinearForm(bodies, Const(0)).part(bodies)
+        bodies.append(op("*", Const(weight), body))
+    one = op("+", *bodies)
     listed = (Fraction(each) for each in values_of(one, at.model) or () if is_rational(each))
-    if numbers := [
-        each for each in listed if len(bodies) == 1 or not is_impossible(op("=", one, Const(each)), at.model)
-    ]:
+    if numbers := [each for each in listed if at.number(Prob(op("=", one, Const(each)), TRUE)) != 0]:
         return size * to_sympy(numbers[0]), [each - numbers[0] for each in numbers]
-    are_whole = all(isinstance(each, Member) and is_whole_by_form(at.model, each) for each in bodies)
-    return (S.Zero, list(bodies.values())) if are_whole else None
+    weights, constant = LinearForm.of(one)
+    are_whole = all(isinstance(each, Member) and is_whole_by_form(at.model, each) for each in weights)
+    return (size * at.number(constant), list(weights.values())) if are_whole else None

@@ -39,8 +39,10 @@ from symprob.model.terms import (
     RandomVar,
     Term,
     Terms,
+    all_of,
     as_number,
     children,
+    conjuncts,
     mentioned,
     op,
     taking,
@@ -238,7 +240,10 @@ class JointLaw:
         solver = self.finite.solver(Prob(taking(terms, [domain[0] for domain in domains]), TRUE))
         for values in product(*domains):
             if isinstance(found := solver.values_of(chance := Prob(taking(terms, values), TRUE)), tuple):
-                raise Unstated(f"this needs `{text_of(chance)}`, which the facts leave open", "state it")
+                tests = conjuncts(chance.event)  # the rows `| A` and `| not A` would give `A, not (not A)`
+                kept = (each for each in tests if not any(each == Op("not", (Op("not", (it,)),)) for it in tests))
+                shown = text_of(Prob(all_of(kept), TRUE))
+                raise Unstated(f"this needs `{shown}`, which the facts leave open", "state it")
             rows[values] = to_sympy(found)
         return rows
 

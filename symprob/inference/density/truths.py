@@ -1,6 +1,7 @@
 """Where a claim about quantities holds, over the parameters and the symbols that stand for infinitely many values."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TypeAlias
 
 from sympy import Expr, S, Symbol
@@ -93,7 +94,11 @@ def holds_for_each_value(formula: Term, at: TermValues) -> bool:
         else:
             found = truth_cases(instance, at)
             is_defined |= any(truth is True for _, truth in found)
-            holds = not any(_has_a_point(region, symbols, at.region) for region, truth in found if truth is False)
+            # A single value may be past deciding, so the wide cases come first.
+            failing = sorted(
+                (region for region, truth in found if truth is False), key=partial(_is_thin, symbols=symbols)
+            )
+            holds = not any(_has_a_point(region, symbols, at.region) for region in failing)
         if not holds:
             return False
     return is_defined

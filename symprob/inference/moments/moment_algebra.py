@@ -13,10 +13,11 @@ from symprob.inference.moments.expectations import NOTHING_GIVEN
 from symprob.inference.moments.member_sums import SumExpectations
 from symprob.inference.moments.ring import as_polynomial, with_signs
 from symprob.inference.moments.splitting import Keys
-from symprob.maths.numbers import UndefinedValue, common_step
+from symprob.maths.numbers import UndefinedValue, common_step, is_rational
 from symprob.maths.polynomial import Monomial, Polynomial, as_fraction
 from symprob.model.chains import is_stationary
 from symprob.model.functions import UNDEFINED
+from symprob.model.infinity import few_values
 from symprob.model.known_by_moments import is_a_stand_in, is_drawn
 from symprob.model.terms import (
     APPROXIMATIONS,
@@ -187,15 +188,13 @@ class MomentAlgebra(SumExpectations):
             return Unsupported(f"the facts give no moment where `{text_of(given)}`")
         return ImpossibleCondition.of(given)
 
-    def _spacing(self, total: Polynomial) -> Fraction:
-        """The step between the values of a sum. To ask for the correction is to say that its terms are whole."""
+    def _lattice(self, total: Polynomial) -> tuple[Polynomial, Fraction]:
+        """A value of a sum, and the step between its values.
+
+        To ask for the correction is to say that the terms that are known only by their moments are whole.
+        """
         parts = list(walk(*(self.terms[atom] for atom in total.unknowns)))
-        names = [
-            each.family if isinstance(each, Member) else each.name
-            for each in parts
-            if isinstance(each, Member | RandomVar)
-        ]
-        drawn = [RandomVar(name) for name in names if name in self.model.variables and name not in self.model.any_size]
+        drawn = (each for each in parts if self._is_a_drawn_variable(each) and not self._listed(each))
         is_linear = total.unknowns <= self.random and total.degree == 1
         is_plain = all(
             isinstance(each, RandomVar | Member | Indexed | DummyVariable | Param) or each == ONE for each in parts
@@ -203,7 +202,30 @@ class MomentAlgebra(SumExpectations):
         if not (is_linear and is_plain and all(is_whole_by_form(self.model, each) for each in drawn)):
             message = f"`{text_of(self.term(total))}` is not known to move in equal steps, as the correction needs"
             raise ModelError(message, hint="leave out `with continuity`")
-        return common_step(list(map(as_fraction, total.terms.values())))
+        start, steps = total, list[Fraction]()
+        while atoms := sorted(start.unknowns & self.random):
+            # Sums come first, as each leaves a multiple of its length, which may be random too.
+            atom = max(atoms, key=lambda each: isinstance(self.terms[each], Indexed))
+            term, weight = self.terms[atom], as_fraction(start.terms[((atom, 1),)])
+            first, *others = self._listed(term.body if isinstance(term, Indexed) else term) or (
+                Fraction(0),
+                Fraction(1),
+            )
+            steps += (weight * (each - first) for each in others)
+            sizes = (
+                (size for size, _ in self._opened(term, [term])) if isinstance(term, Indexed) else [Polynomial.of(1)]
+            )
+            start += (Polynomial.sum(sizes) * first - as_polynomial([(atom, 1)])) * weight
+        return start, common_step(steps)
+
+    def _is_a_drawn_variable(self, term: Term) -> bool:
+        name = term.family if isinstance(term, Member) else term.name if isinstance(term, RandomVar) else ""
+        return name in self.model.variables and name not in self.model.any_size
+
+    def _listed(self, term: Term) -> list[Fraction]:
+        """The values of a drawn variable or member, if they are a few fractions."""
+        values = few_values(term, self.model.variables, self.model.values) if self._is_a_drawn_variable(term) else ()
+        return [Fraction(each) for each in values] if values and all(map(is_rational, values)) else []
 
     def _approximated(self, term: Moment) -> Polynomial:
         """The probability under the normal distribution with the subject's mean and variance."""
@@ -214,7 +236,7 @@ class MomentAlgebra(SumExpectations):
         total = self.read(subject)
         if term.kind == "poisson":
             raise ModelError(f"`{text_of(subject)}` is not known to be a count", hint="leave out `with poisson`")
-        step = Const(self._spacing(total)) if term.kind == "continuity" else None
+        start, step = self._lattice(total) if term.kind == "continuity" else (Polynomial({}), Fraction(0))
         mean, variance = self.mean(total), self.covariance(total, total)
         for atom in sorted(self.atoms_under(mean + variance) & self.unknowns.keys()):
             missing = parameters_in(self.terms[atom])[0]
@@ -229,8 +251,8 @@ class MomentAlgebra(SumExpectations):
             if end is None:
                 return Const(default)
             if step:
-                place = op("floor" if is_past else "ceil", op("/", self.term(end), step))
-                end = self.read(op("*", step, op("+", place, Const(Fraction(1 if is_past else -1, 2)))))
+                place = op("floor" if is_past else "ceil", op("/", self.term(end - start), Const(step)))
+                end = start + (self.read(place) + Fraction(1 if is_past else -1, 2)) * step
             return op("Φ", self.term(self.product([end - mean, scale])))
 
         def chance(*events: Term) -> Term:
