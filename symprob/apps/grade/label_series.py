@@ -19,7 +19,7 @@ _NUMBERS = {word: str(at) for words in _NUMERALS for at, word in enumerate(words
 _SPELT = "|".join(rf"\b{word}\b" if word.isascii() else word for word in _NUMBERS)
 _WORD = r"[^\W\d][^\s\d.:#()=]{0,14}?"
 _NUMBERED = re.compile(
-    rf"[\s*#>-]*(?P<before>(?:{_WORD}[ .#_-]{{0,3}}){{0,2}}?)(?P<id>(?!0){WITH_PART}|{_SPELT})"
+    rf"[\s*#>-]*(?:[(\[](?=[^\W\d]))?(?P<before>(?:{_WORD}[ .#_-]{{0,3}}){{0,2}}?)(?P<id>(?!0){WITH_PART}|{_SPELT})"
     r"(?P<after>[\u2e80-\ud7ff]{1,2}|(?<=[a-z]) [^\W\d]{4,12})?"
     r"(?:\s*$|\s*[.:)：–—-]+(?![\d.])|(?<=[)、])|(?= [^=<>+*/×-]))"
 )

@@ -67,7 +67,7 @@ _NUMBER_FIRST = re.compile(rf"(?i)(?P<id>[1-9]\d?)(?:-?[^\W\d]{{1,2}})? (?P<word
 _DOTTED = re.compile(
     rf"(?P<id>[1-9]\d?(?:\.\d{{1,3}})*)(?P<after>(?:\s*{POINTS})?[\s—]*$|(?:\s+[-–:(]?|\s*[—:])\s*[^\W\d])"
 )
-_LETTERED = re.compile(rf"(?P<id>[A-Z][.-]?\d{{1,2}}(?:\.\d{{1,2}})?){_END}(?=\s*$|\s+(?:[-–—] )?[A-Z(\[])")
+_LETTERED = re.compile(rf"\(?(?P<id>[A-Z][.-]?\d{{1,2}}(?:\.\d{{1,2}})?){_END}(?=\s*$|\s+(?:[-–—] )?[A-Z(\[])")
 _DASHED = re.compile(r"([1-9]\d?) ?[-–] (?=\(?[A-ZÀ-Þ][^\W\d]*,?(?: [^\W\d]+,?){2})")
 _CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
 _CODED = re.compile(r"(?i)(?:ch(?:ap(?:ter)?)?|hw|p)[\s_.]*\d[\w.]*")

@@ -183,8 +183,8 @@ def _parts(problem: SheetProblem) -> dict[str, tuple[GradedQuestion, ...]]:
     return {chr(ord("a") + at) if at < 26 else f"part {at}": (each,) for at, each in enumerate(several)}
 
 
-def _path(label: str) -> tuple[Counter, ...]:
-    return tuple(filter(None, map(counter_of, atoms_of(label))))
+def _path(label: str, after: Counter | None = None) -> tuple[Counter, ...]:
+    return tuple(filter(None, (counter_of(atom, None if at else after) for at, atom in enumerate(atoms_of(label)))))
 
 
 def _shapes_of_steps(labels: Sequence[Label], problem: Atoms) -> set[str]:
@@ -217,6 +217,8 @@ class _Walk:
     ) -> None:
         self.section, self.statements, self.own = section, statements, atoms_of(problem.label)
         self.paths = {label: self._in_problem(_path(label)) for label in parts}
+        if (eighth := (Counter("letter", 8),)) in self.paths.values():  # so `i` is the next letter
+            self.paths = {label: self._in_problem(_path(label, *eighth)) for label in parts}
         named = ((tuple(words_in(label)), path) for label, path in self.paths.items())
         self._worded = {words: path for words, path in named if path and len(words[0]) > 3}  # such as `Step 1`
         self.wordings = PartStatements(problem.setup, problem.statements)
@@ -338,6 +340,7 @@ class _Walk:
         run.is_asked_in_code |= "?" in copied and row.kind == "comment"
         run.has_a_statement |= bool(copied)
         run.may_hide_work |= row.kind == "code" or (bool(copied) and self._has_other_numbers(copied, run.part))
+        run.may_hide_work |= self._runs_on(copied, run.part)
         if run.is_broken:
             run.later.append(row)
             return
@@ -345,6 +348,12 @@ class _Walk:
         run.has_work |= is_work(row)
         run.may_answer = run.may_answer or self._may_answer(row)
         run.has_formulas |= row.kind == "value" or re.search(LINK, row.text) is not None
+
+    def _runs_on(self, copied: str, part: str | None) -> bool:
+        """Whether a sentence goes on past the last words of the statement, perhaps with the answer."""
+        ending = " ".join(words_in(self.problem.statements.get(part or "") or self.problem.setup)[-2:])
+        told = (" ".join(words_in(each)) for each in sentences_in(copied) if "?" not in each)
+        return bool(ending) and any(f" {ending} " in each and not each.endswith(ending) for each in told)
 
     def _has_other_numbers(self, copied: str, part: str | None) -> bool:
         """Whether it tells a number that the statement in this place lacks, or asks about one that is no given."""
@@ -409,7 +418,7 @@ class _Walk:
         is_sure = not path or not self.is_by_place or stated == part or self.is_counted_alike
         if path and stated is not None and stated != part and self.is_by_place:
             part, is_sure = stated, True
-        elif path and stated and stated != part and not any(self.paths[stated] == (*each,) for each in self.counters):
+        elif path and stated and stated != part and not self._has_its_label(stated):
             part, is_sure = stated, False  # the label is miscounted, or the statement is only like that part's
         if self.is_by_place and stated is None:  # a list of the statements may have told what the label means
             listed = (each for each in self.found if each.path == path and each.is_sure and each.has_a_statement)
@@ -419,6 +428,9 @@ class _Walk:
         is_after_a_break = before.is_broken and not before.path < path[:1] and stated is None and before.has_work
         is_foreign = is_again or is_after_a_break or (not before.is_sure and not self.is_by_place)
         self.found.append(_Run(path, part, is_sure=is_sure and not (is_foreign and stated is None)))
+
+    def _has_its_label(self, part: str) -> bool:
+        return any(self.paths[part][-len(each) :] == (*each,) for each in self.counters)
 
     def _may_end_the_part(self, at: int, copied: str) -> bool:
         """Whether what follows may be about something else: a new title or another question, after an answer."""

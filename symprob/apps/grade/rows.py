@@ -12,6 +12,7 @@ from symprob.apps.grade.code.consoles import with_consoles_as_code
 from symprob.apps.grade.code.session import CodeSession, is_code
 from symprob.apps.grade.labels import HOMEWORK, Atoms, Label, counter_of, leading_labels, split_at_labels
 from symprob.apps.grade.tidying import BREAK, LINK, decimal_sign, tidied_text
+from symprob.apps.grade.vocabulary import content_words
 from symprob.io.documents.blocks import CODE_CLOSE, CODE_OPEN, MATH_CLOSE, PERCENT_OR_COMMENT, Block, Document
 from symprob.io.documents.problem_words import PROBLEM_WORDS
 from symprob.maths.numbers import Scalar, enclosure, is_rational
@@ -196,13 +197,10 @@ def _rejoined(blocks: Iterable[tuple[int, Block]]) -> list[tuple[int, Block]]:
         first, end, rest = block.text.partition("\n")
         place, above = found[last] if found else (at, block)
         line = above.text[-LONGEST_ROW:].rpartition("\n")[2]
-        is_prose = found and above.kind == block.kind == "text" and not block.label and "=" not in line + first
-        if (
-            is_prose
-            and len(above.text) < LONGEST_ROW // 2
-            and _is_wrapped(line, first)
-            and above.language == block.language
-        ):
+        is_prose = found and above.kind == block.kind == "text" and above.language == block.language
+        is_prose = is_prose and not block.label and "=" not in line + first and len(above.text) < LONGEST_ROW // 2
+        is_unfinished = "?" in first or not content_words(line.rpartition(" ")[2])  # else it may be the answer
+        if is_prose and is_unfinished and _is_wrapped(line, first):
             found[last] = place, replace(above, text=f"{above.text} {first}", stressed=above.stressed + block.stressed)
             block = replace(block, text=end + rest)
         last = len(found) if block.text or block.kind != "text" or block.label else last

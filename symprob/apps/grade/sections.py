@@ -177,6 +177,13 @@ def _cut(section: Section, problem: int, starts: Sequence[tuple[int, int]]) -> S
     return replace(section, end=end, is_sure=section.is_sure and not is_claimed)
 
 
+def _openings(statement: str) -> list[list[str]]:
+    """Its first words, and those after any title that it has, such as a citation."""
+    title, *rest = sentences_in(statement)
+    texts = [statement, " ".join(rest)] if len(words_in(title)) <= _OPENING else [statement]
+    return [words for text in texts if len(words := words_in(text)[:_OPENING]) == _OPENING]
+
+
 class _Outline:
     """Every stretch of the rows that could be one problem."""
 
@@ -185,7 +192,7 @@ class _Outline:
         self.stems = [stems_in(row.written) for row in rows]
         self.numbers = [frozenset(numbers_in_text(row.written)) for row in rows]
         self.sheet = problems
-        self._openings = [words_in(each.setup)[:_OPENING] for each in problems]
+        self._openings = [_openings(each.setup) for each in problems]
         self._opened = [self._statements_opened(row) for row in rows]
         self._statements = [PartStatements(each.setup, each.statements) for each in problems]
         self._lettered = any((atoms_of(each.label) or "0")[-1].isalpha() for each in problems)
@@ -199,7 +206,7 @@ class _Outline:
         """The problems whose statement starts in the row, perhaps after a title."""
         words = [] if row.kind == "value" else words_in(row.written[:200])
         starts = [words[at : at + _OPENING] for at in range(_LONGEST_TITLE + 1)]
-        found = [at for at, each in enumerate(self._openings) if len(each) == _OPENING and each in starts]
+        found = [at for at, each in enumerate(self._openings) if any(opening in starts for opening in each)]
         if len(found) < 2:
             return found
         shared = {at: len(stems_in(row.written) & stems_in(self.sheet[at].setup)) for at in found}

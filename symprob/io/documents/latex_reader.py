@@ -393,7 +393,7 @@ class LatexReader:
         self.writer.end_item()
         if is_numbered:
             self._step(kind)
-            self.writer.item(self._shown(tex_tokens(f"\\the{kind}")))
+            self.writer.item(self._shown(tex_tokens(f"\\the{kind}")).removeprefix("0."))  # with no section above
         self.writer.open_whole("heading", level)
         self.read(self.stream.argument())
         self.writer.close_whole()

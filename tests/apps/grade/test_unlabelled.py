@@ -27,7 +27,8 @@ def laid_out(answers, first="", second="", a="a) ", b="b) "):
 
 
 @pytest.mark.parametrize(
-    "heading", ["Soru {}", "## Nomor {}", "Câu {}:", "{}번", "A{}.", "Solution {}", "{} задача", "**Tehtävä {}**"]
+    "heading",
+    ["Soru {}", "## Nomor {}", "Câu {}:", "{}번", "A{}.", "(P.{})", "Solution {}", "{} задача", "**Tehtävä {}**"],
 )
 def test_a_series_of_numbers_labels_the_problems(heading):
     assert statuses(laid_out(BARE, heading.format(1), heading.format(2)), SHEET) == "cccc"
@@ -195,3 +196,54 @@ def test_r_among_words_needs_no_prompts():
 )
 def test_r_among_words_is_not_worked_out_in_part(change):
     assert console("0.2924", f"q <- 1 - 0.15\n{change}\n1 - q", "0.114", "0.326")[1] != "w"
+
+
+def test_a_call_of_a_distribution_among_words_is_worked_out():
+    assert console('dbinom(2, 12, 0.15)\n"0.2923585"', "0.8578\n1-(pbinom(0, 12, .15))", "0.114", "0.326") == "cccc"
+    assert console("dbinom(2, 12, 0.15) = 0.17", "0.8578\n1 - pbinom(1, 12, .15)", "0.114", "0.326")[:2] in ("rr", "wr")
+
+
+def test_a_multinomial_in_r():
+    sheet = "problem 1\nmultinomial(1, 2, 1) * 0.2 * 0.3^2 * 0.5"
+    assert statuses("# Problem 1\ndmultinom(c(1, 2, 1), prob = c(2, 3, 5))", sheet, "work.R") == "c"
+    assert statuses("# Problem 1\ndmultinom(c(1, 2, 1), 5, c(.2, .3, .5))", sheet, "work.R") == "r"
+
+
+def test_a_script_of_sentences_is_text():
+    answers = [f"We find that the probability is {each}" for each in BARE]
+    assert statuses(laid_out(answers, "Problem 1", "Problem 2"), SHEET, "work.py") == "cccc"
+
+
+def test_knitted_output_tells_the_language():
+    work = 'Problem 2\n\na)\n\n    print("By cases")\n\n    ## [1] "By cases"\n\n'
+    work += "b)\n\n    .0372/.114\n\n    ## [1] 0.3263158\n"
+    assert statuses(work, SHEET)[3] == "c"
+
+
+def test_a_statement_is_known_without_its_citation():
+    sheet = SHEET.replace('"A tray', '"Book 1, 20. A tray').replace('"A blight', '"Book 1, 60. A blight')
+    headings = (
+        "A tray holds 12 eggs, and each is cracked.",
+        "A blight affects 4% of vines. A test flags 93% of them, and 8%.",
+    )
+    assert statuses(laid_out((*BARE[:3], "0.04 * 0.93 / 0.08"), *headings), sheet)[2] == "c"
+
+
+def test_the_part_after_h_is_a_letter():
+    sheet = "problem 1\nD ~ uniform(1..9)\npart h\nP(D > 2)\npart i\nP(D > 4)"
+    assert statuses("Problem 1\nh) 7/9\ni) 4/9", sheet) == "cw"
+
+
+def test_small_slips_of_typing():
+    assert console("(12choose2) * .15^2 * .85^10", '"0.8578"', "P(Flag) = 0.0372 + 0. 0768 = 0. 114", "0.326") == "cccc"
+
+
+def test_subsections_with_no_section_count_from_one():
+    work = laid_out((*BARE[:3], "0.41"), r"\subsection{Eggs}", r"\subsection{Vines}", "\n(a) ", "\n(b) ")
+    assert statuses(work, SHEET, "work.tex") == "cccw"
+
+
+@pytest.mark.parametrize("gap", [" ", "\n", "\n\n"])
+def test_an_answer_in_words_after_a_statement_with_no_stop_is_not_missing(gap):
+    work = f"Problem 1\na) Find the probability that exactly 2 eggs are cracked{gap}three in ten\nb) 0.8578"
+    assert statuses(work, SHEET)[:2] == "rc"

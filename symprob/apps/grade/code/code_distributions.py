@@ -229,6 +229,22 @@ def _r_gamma(call: Invocation) -> CodeValue:
     return call.dialect.each_number(partial(continuous_laws.gamma, call.dialect, side), *_untabled([x, shape, rate]))
 
 
+def _r_multinomial(call: Invocation) -> CodeValue:
+    """R scales the probabilities so that they add up to 1."""
+    x, size, prob = call.bound("x size prob")
+    counts, shares = call.dialect.numbers(x), list(map(figures.as_meant, call.dialect.numbers(prob)))
+    count, whole = call.dialect.total("+", counts), call.dialect.total("+", shares)
+    if min(each.value for each in (*counts, *shares)) < 0 or (
+        size is not None and number_in(size).value != count.value
+    ):
+        raise NotWorkedOut
+    factors = [figures.as_meant(figures.factorial(count))]
+    for hits, share in zip(counts, shares, strict=True):
+        power = combined("**", combined("/", share, whole), whole_figure(exact_integer(hits), Storage.INTEGER))
+        factors.append(combined("/", power, figures.factorial(hits)))
+    return figures.from_library(call.dialect.total("*", factors))
+
+
 def _frozen(call: Invocation, path: str, parameters: str) -> CodeValue:
     return LibraryName(path, tuple(map(number_in, _with_defaults(call, "", parameters))))
 
@@ -286,6 +302,7 @@ R_DISTRIBUTIONS: dict[str, Builtin] = {
         for name, (probability, parameters) in _R_WITH_NCP.items()
     },
     "pgamma": _r_gamma,
+    "dmultinom": _r_multinomial,
     "dnbinom": partial(_r_failures, function=partial(_r_mass, probability=_failures, parameters="size prob")),
     "pnbinom": partial(_r_failures, function=partial(_r_tail, probability=_failures, parameters="size prob")),
 }

@@ -34,6 +34,7 @@ class CodeSession:
     def read(self, block: Block) -> list[Comment | Computed]:
         """The block's comments and values, in the order of its source."""
         language = language_of(block.language) if block.language else is_code(block.text) or self._last_language
+        language = "r" if not block.language and (block.output or "").startswith("[1] ") else language
         text, pasted = without_prompts(block.text)
         output = block.output if pasted is None else pasted
         script = read_script(text, language)
