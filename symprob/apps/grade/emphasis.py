@@ -22,7 +22,8 @@ _LEADS_TO_A_VALUE = re.compile(
 )
 _REJECTS = re.compile(
     r"(?i)\b(?:not|never|n ' t|isn ' t|than|vs|versus|instead of|compared (?:to|with)|who (?:got|get|said)|unlike|above"
-    r"|below|over|under|least|most|within|between|from|(?<!given )by|per|after|(?:up|answer|solution) to|parts?|problem"
+    r"|below|over|under|least|most|within|between|from|(?<!given )by|per|after|(?:up|answer|solution) to|out of"
+    r"|parts?|problem"
     r"|question|exercise|section|chapter|page|figure|table|equation|eqn?|fig|slide|lecture|theorem|step)"
     r"(?: (?:the|a|about|just|only|be|equal|to|\.))*\s*$"
 )
