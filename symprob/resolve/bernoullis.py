@@ -15,14 +15,23 @@ _MOMENTS = {"E", "V", "Var", "var", "SD", "sd", "Cov", "cov", "Corr", "corr"}
 
 
 def may_be_a_number(scope: Scope, event: Term, by_any_name: bool = False) -> bool:
-    """Whether it is a Bernoulli variable with a name such as X or `Y2`; or with any but those kept for events."""
+    """Whether it is a Bernoulli variable with a name such as X or `Y2`; or with any but those kept for events.
+
+    A `let` such as `W = X Y`, of variables with such names, is one too.
+    """
     event = event.body if isinstance(event, Indexed) else event
     if not isinstance(event, RandomVar | Member):
         return False
     model, name = scope.model, event.name if isinstance(event, RandomVar) else event.family
     family = family_of(name.partition("[")[0])
     is_a_member = family in model.chains or stands_for_members(model, name)
-    if not (is_a_member or any(isinstance(each.law, Bernoulli) for each in model.draws.get(name, ()))):
+    is_drawn = any(isinstance(each.law, Bernoulli) for each in model.draws.get(name, ()))
+    definition = model.variables[name].definition if name in model.variables else None
+    is_a_product = definition is not None and all(
+        isinstance(each, RandomVar) and each.name in model.draws and may_be_a_number(scope, each)
+        for each in conjuncts(definition) or (definition,)
+    )
+    if not (is_a_member or is_drawn or is_a_product):
         return False
     if by_any_name:
         return name not in MOSTLY_EVENTS or canonical(name) in scope.roles.averaged

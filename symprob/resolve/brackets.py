@@ -12,6 +12,8 @@ from symprob.source import Span
 from symprob.syntax import ast
 from symprob.syntax.latex_text import GREEK
 
+_USUAL_VARIABLES = frozenset("stuvwxyz")
+
 
 class Brackets(NamedTuple):
     """Names the variable of each bracket in one statement."""
@@ -65,6 +67,8 @@ class Brackets(NamedTuple):
         bound = ast.bound_by(*around)
         names = [name for name in self._names(bracket.body) if name not in bound and name not in self.scope.bound]
         free = [name for name in names if name not in self.scope.names.quantities]
+        if free and _USUAL_VARIABLES.isdisjoint(free):  # a new `c` is no likelier than a declared `x`
+            free = [name for name in names if name in free or name in _USUAL_VARIABLES]
         before = [name for name in self._integrated_before(bracket.span) if name not in bound]
         shared = [name for name in before if name in names]
         for candidates in (shared, free, before if not free else [], names):

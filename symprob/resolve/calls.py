@@ -334,8 +334,7 @@ def call(scope: Scope, expr: ast.Call) -> Term:
         start = len(scope.bare_conditions)
         with scope.at(Place.INSIDE):
             event = events_in(scope, group)
-            inner, given = scope.bare_conditions[start:], conditions(scope, bar)
-        refuse_given_a_bernoulli(scope, inner, given)
+            given = conditions(scope, bar, start)
         refuse_parameters_meant_as_random(scope, (*conjuncts(event), *conjuncts(given)), expr.span, are_averaged=False)
         if isinstance(expr, ast.Density):
             return _without_inner_tables(_density(scope, expr, event, given), expr)
@@ -405,14 +404,14 @@ def _refuse_mass_for_density(scope: Scope, expr: ast.Call) -> None:
 
 def _quantile(scope: Scope, expr: ast.Call) -> Term:
     require_arguments(expr, len(expr.group.items), 2, "write `quantile(X, 0.9)`, or `quantile(X, 0.9 | A)`")
-    item, written_level = expr.group.items
+    (item, written_level), start = expr.group.items, len(scope.bare_conditions)
     with scope.at(Place.INSIDE, is_averaging=True):
         refuse_slash_in_a_moment(scope, item)
         if not expr.group.given:
             refuse_slash_before_an_event(scope, item)
         operand, level = scope.number(item), scope.number(written_level)
     with scope.at(Place.INSIDE):
-        given = conditions(scope, expr.group.given)
+        given = conditions(scope, expr.group.given, start)
     if is_random(level):
         raise NotationError("the level of a quantile cannot be random", written_level.span, "write `quantile(X, 0.9)`")
     if not is_random(operand):
@@ -607,13 +606,16 @@ def _doubt_total(scope: Scope, sizes: list[Term], expr: ast.Call) -> None:
 
 
 def _refuse_letters_after_a_root(scope: Scope, expr: ast.Call) -> None:
-    """With no brackets, `√nX` and `√nσ` may take only their first letter, though `√npq` takes all three."""
+    """With no brackets, `√nX` and `\\sqrt np` may take only their first letter, though `√npq` takes all three."""
     name = expr.group.items[0]
-    is_bare = isinstance(name, ast.Name) and expr.span.text == f"√{name.text}"
-    if isinstance(name, ast.Name) and is_bare and not re.fullmatch("[a-z]+", name.text) and run_together(scope, name):
+    if not isinstance(name, ast.Name):
+        return
+    sign = expr.span.text.removesuffix(name.text).strip()
+    is_unclear = sign == r"\sqrt" or (sign == "√" and not re.fullmatch("[a-z]+", name.text))
+    if is_unclear and run_together(scope, name):
         first, *rest = letters(name.text)
         readings = [f"√({name.text})", f"√({first}) {' '.join(rest)}"]
-        raise NotationError("it is not clear how far this `√` reaches", expr.span, readings=readings)
+        raise NotationError(f"it is not clear how far this `{sign}` reaches", expr.span, readings=readings)
 
 
 def _refuse_new_factor(scope: Scope, expr: ast.Call) -> None:
@@ -718,11 +720,9 @@ def _moment(scope: Scope, expr: ast.Call, kind: str, arity: int) -> Term:
         tuple(shifts) if kind != "E" and scope.names.quantities else ()
     )  # a spread would not show that they are constants
     refuse_parameters_meant_as_random(scope, (*operands, *unseen), expr.span, are_averaged=True)
-    inner = scope.bare_conditions[start:]
     on, bar = _after_the_bar(scope, expr)
     with scope.at(Place.INSIDE):
-        given = conditions(scope, bar)
-    refuse_given_a_bernoulli(scope, inner, given, by_any_name=not all(map(is_random, operands)))
+        given = conditions(scope, bar, start, by_any_name=not all(map(is_random, operands)))
     refuse_parameters_meant_as_random(scope, conjuncts(given), expr.span, are_averaged=False)
     if kind != "Corr":
         return _measured(scope, Moment(kind, operands, given), on, expr)
@@ -802,9 +802,11 @@ def _doubt_shared_bounds(scope: Scope, first: ast.Expr, second: ast.Expr) -> Non
                 scope.notes.append(f"`{first.span.to(second.span).text}` gives each one bound; for two, write `{both}`")
 
 
-def conditions(scope: Scope, items: ast.Exprs) -> Term:
-    """The events after a bar."""
+def conditions(scope: Scope, items: ast.Exprs, start: int | None = None, by_any_name: bool = False) -> Term:
+    """The events after a bar. `start` is the number of bare conditions that the scope had at the opening bracket."""
+    start = len(scope.bare_conditions) if start is None else start
     given = events(scope, items)
+    refuse_given_a_bernoulli(scope, scope.bare_conditions[start:], given, by_any_name)
     refuse_two_continuous_sides(scope.model, given, items)
     for item in (each for each in map(ast.lone, items) if _is_bare(each)):
         scope.bare_conditions.append((item, events(scope, (item,)) if items[1:] else given))
@@ -812,13 +814,13 @@ def conditions(scope: Scope, items: ast.Exprs) -> Term:
 
 
 def _is_bare(event: ast.Expr) -> bool:
-    """Whether it could be a number too, as `Y`, `Y[1..2]`, `(X, Y)` and `X - Y` could."""
+    """Whether it could be a number too, as `Y`, `Y[1..2]`, `(X, Y)`, `X (Y)` and `X - Y` could."""
     if isinstance(event, ast.Group):
         return all(map(_is_bare, event.items))
     if isinstance(event, ast.Sum | ast.Product):
         return all(map(_is_bare, event.operands))
     if isinstance(event, ast.Call):
-        return event.group.bracket == "["
+        return event.group.bracket == "[" or (not function_called(event.name.text) and _is_bare(event.group))
     return isinstance(event, ast.Name) or (isinstance(event, ast.Each) and _is_bare(event.body))
 
 

@@ -18,6 +18,7 @@ _BEFORE_A_LETTER = regex(r"(?<![\w.])(\d+|([a-z][-+−])+)\Z")  # `2nCn`, `m+nCk
 _BEFORE_A_NUMBER = regex(r"(?<!\w)([a-z][-+−])+\Z")  # `n-2Ck`
 _BEFORE_ONE = regex(r"(?<!\w)([a-z] ?[-+−] ?)+\Z")  # `n - 1Ck`
 _AFTER_A_LETTER = regex(r"[-+−](\d+|[a-z])(?![\w(^/.])")  # `nCn-k`
+_A_DIVISOR = regex(r"/\d+(?![\w(^.])")  # `nCn/2`
 
 
 def ends_like_a_count(name: Span) -> bool:
@@ -92,6 +93,8 @@ def _refuse_glued_arithmetic(count: Span, total: str, chosen: str) -> None:
     leading = _BEFORE_ONE if total == "1" else _BEFORE_A_NUMBER if total.isdecimal() else _BEFORE_A_LETTER
     before = leading.search(source.text, max(start - _REACH, 0), start)
     after = None if chosen.isdecimal() else _AFTER_A_LETTER.match(source.text, end)
+    if total == chosen and not total.isdecimal():  # nobody writes `nCn` for 1
+        after = after or _A_DIVISOR.match(source.text, end)
     if before or after:
         whole = Span(source, before.start() if before else start, after.end() if after else end)
         first, second = Span(source, whole.start, start).text + total, chosen + Span(source, end, whole.end).text

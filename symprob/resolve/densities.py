@@ -109,7 +109,8 @@ def subscripted(scope: Scope, callee: ast.Expr) -> Subscripted | None:
             return Subscripted(callee, found[1], (spelled_out(scope, variable),) if variable.text else ())
         case ast.Call(ast.Name("f" | "F" | "p" | "P" | "Pr" as letter, False) as name, ast.Group("[") as inner):
             if name.span.source.text.startswith("_", name.span.end) and not has_members(scope, letter):
-                inner = inner.items[0] if isinstance(inner.items[0], ast.Group) else inner
+                if isinstance(inner.items[0], ast.Group) and not (inner.items[1:] or inner.given):
+                    inner = inner.items[0]
                 return Subscripted(replace(name, span=callee.span), letter, inner.items, inner.given)
     return None
 

@@ -245,7 +245,7 @@ class _Notation:
         factor = ast.Name(name.text[0], span=Span(source, start, start + 1))
         family = ast.Name(name.text[1:], span=Span(source, start + 1, end))
         rest = replace(base, name=family) if isinstance(base, ast.Call) else family
-        if source.text[:start].rstrip().endswith(("/", "^")):
+        if source.text[:start].rstrip().endswith(("/", "^", "√", r"\sqrt")):
             raise one_name_or(f"({factor.text} {base.span.text[1:]})", name)
         return ast.Product((factor, rest if base is node else replace(node, base=rest)), ("*",), span=node.span)
 

@@ -24,6 +24,7 @@ _DERIVATIVE = re.compile(
     rf"|frac\{{d(?:\^(?P<b>[2-9]))?\}}\{{d(?P<y>{_VARIABLE.pattern})(?(b)\^(?P=b))\}})"
 )
 _FACTOR_AND_DENSITY = re.compile(r"(?!if$)[^\W\d_][fF](?:_\w+)?")  # the `xf` of `xf(x)`
+_FUNCTION_LETTERS = ("F", "G", "H", "M", "N", "P", "Q", "S", "f", "g", "h", "Φ", "Phi", "μ", "mu")  # as in `dF(x)`
 _LONGEST_DERIVATIVE = 16  # tokens
 _LONGEST_MARKUP = 60  # characters
 _ARGUMENTS = {"FRAC": 2, "SQRT": 1, "PLUS": 1, "MINUS": 1}
@@ -197,6 +198,7 @@ def _with_integrals(words: list[Token]) -> list[Token]:
             unended.append(_Unended(word, len(found), depth))
             limits.require("max_nesting", len(unended), "this integral", word.span)
         elif word.type == "DIFFERENTIAL" and is_level:
+            _refuse_longer_differential(word, words[at : at + 1])
             start = unended.pop().start
             integrand = found[start:] or _one(word, words[at : at + 1])
             found[start:] = [*enclosed(with_bars_paired(integrand)), word]
@@ -217,6 +219,17 @@ def _with_integrals(words: list[Token]) -> list[Token]:
     if unended:
         raise NotationError("this integral has no `dx` to end it", unended[-1].sign.span, _FORM)
     return found
+
+
+def _refuse_longer_differential(differential: Token, following: list[Token]) -> None:
+    """Books write `dF(x)`, `de^x` and `dx^2` for the differential of a function, which is no factor or power."""
+    for after in following:
+        is_applied = after.text == "(" and differential.touches(after) and differential.text in _FUNCTION_LETTERS
+        if is_applied or after.type in ("POWER", "SUPERSCRIPT"):
+            hint = "write out its derivative, as in `f(x) dx` for `dF(x)`"
+            hint += "" if is_applied else "; for a power of the integral, put that in brackets"
+            span = differential.span.to(after.span)
+            raise NotationError("an integral is taken over a variable, and not over a function", span, hint)
 
 
 class _Above(NamedTuple):

@@ -212,6 +212,8 @@ def refuse_slips(tokens: list[Token]) -> None:
                 if not opened:
                     _after_brackets(tokens, start, at)
             case "NUMBER":
+                if at and token.text[0] == ".":
+                    _refuse_split_decimal(tokens[at - 1], token)
                 _after_a_number(token, tokens[at + 1 : at + 3], len(opened))
             case "SIGN" | "PLUS" | "MINUS":
                 _refuse_plus_or_minus(tokens, at)
@@ -223,6 +225,13 @@ def refuse_slips(tokens: list[Token]) -> None:
                 raise NotationError("this root cannot be read", token.span, r"write `x^(1/3)` or `\sqrt[3]{x}`")
             case "SQRT" | "LOG" if token.span.text != r"\sqrt":  # which takes one character
                 _refuse_glued_argument(token, tokens[at + 1 : at + 4])
+
+
+def _refuse_split_decimal(before: Token, decimals: Token) -> None:
+    """In `log2.5` and `5C2.5`, the 2 ends a name, and may also start the number 2.5."""
+    if before.type != "NUMBER" and before.span.text[-1:].isdecimal() and before.touches(decimals):
+        hint = f"leave a space where the number starts, or put it in brackets, as in `(0{decimals.span.text})`"
+        raise NotationError("it is not clear where this number starts", before.span.to(decimals.span), hint)
 
 
 def _refuse_plus_or_minus(tokens: list[Token], at: int) -> None:

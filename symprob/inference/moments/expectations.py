@@ -236,7 +236,9 @@ class Expectations(Ring):
         try:
             return self.of_the_draws(measure)
         except UndefinedValue:
-            raise Unsupported(f"`{text_of(measure)}` is undefined, and the algebra of moments needs it") from None
+            is_by_cases = any(is_op(part, "if") for part in walk(measure))  # as the algebra writes a conditional mean
+            what = "a part of it is undefined on some outcome" if is_by_cases else f"`{text_of(measure)}` is undefined"
+            raise Unsupported(f"{what}, and the algebra of moments needs it") from None
 
     def _mean_of(self, monomial: Monomial, on: Keys) -> Polynomial:
         known, rest = self._parted(monomial, on)
