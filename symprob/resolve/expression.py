@@ -346,7 +346,8 @@ def _texts_of(run: ast.Run) -> list[str]:
 def _may_be_arithmetic(scope: Scope, want: Want, events: list[Term]) -> bool:
     """Whether a `-` on these events may subtract: as a value in a draw, or in the `let D = X - Y` of two Bernoullis."""
     are_numbers = (may_be_a_number(scope, factor) for each in events for factor in conjuncts(each))
-    return want is Want.ANY and (scope.place is Place.LAW or all(are_numbers))
+    readings_agree = len(events) == 2 and set(conjuncts(events[0])) <= set(conjuncts(events[1]))  # as in `X - XY`
+    return want is Want.ANY and (scope.place is Place.LAW or (all(are_numbers) and not readings_agree))
 
 
 def _is_a_whole_variable(scope: Scope, term: Term) -> bool:

@@ -215,6 +215,8 @@ def _at_its_index(scope: Scope, index: Over, name: ast.Name) -> Term:
 def _variable(scope: Scope, variable: str, name: ast.Name, want: Want) -> Term:
     if scope.place is Place.OUTSIDE and variable in scope.roles.given:
         return each_value(scope, variable, variable)
+    if scope.place is Place.OUTSIDE and "[" in variable and not name.quoted:  # a member such as `X[i]`
+        raise NotationError(f"`{name.text}` is random, so it has no one value", name.span, "put it in `P( )` or `E[ ]`")
     if scope.place is Place.OUTSIDE:
         shown = text_of(RandomVar(variable))
         is_a_number = scope.model.variables[variable].kind is Kind.NUMBER
@@ -303,6 +305,8 @@ def not_a_value(scope: Scope, variable: str, expr: ast.Expr) -> NamingError:
         elif written in ("0", "1") and found.origin is Origin.PROVISIONAL:
             hint = f"if it is 0 or 1, declare `event {variable}`; if not, {hint}"
         return NamingError(f"the values of `{variable}` are not listed", expr.span, hint)
+    if isinstance(expr, ast.Name) and found.kind is Kind.NUMBER:
+        new_names.refuse_glued_function(scope, expr)
     if scope.model.has_infinitely_many(variable):
         hint = f"for an unknown number, declare `param {written}`"
         edits = [Edit.above(expr.span, f"param {written}")] if written.isidentifier() else []
@@ -320,6 +324,7 @@ def not_a_value(scope: Scope, variable: str, expr: ast.Expr) -> NamingError:
 
 def unknown(scope: Scope, name: ast.Name, want: Want = Want.ANY) -> NamingError:
     """The error for a name that stands for nothing, with what was most likely meant."""
+    new_names.refuse_glued_function(scope, name)
     if likely := new_names.likely_meaning(scope, name):
         return NamingError(f"`{name.text}` is not known", name.span, likely[0], hinted=likely[1])
     if re.fullmatch(r"(?i:max|min)_\w+", name.text):

@@ -73,7 +73,7 @@ def _new(scope: Scope, name: ast.Name, kind: Kind, support: Support, origin: Ori
         readings, edits = [" * ".join(letters(name.text))], [Edit.above(name.span, f"event {name.text}")]
         raise NamingError(f"`{name.text}` may be one name or several", name.span, hint, readings, edits)
     if kind is not Kind.EVENT:
-        _refuse_glued_function(scope, name)
+        refuse_glued_function(scope, name)
     text = admit(scope, name, implied=True)
     for part in () if name.quoted or kind is not Kind.EVENT else filter(str.islower, parts_of(text)):
         scope.model.journal.append_at(scope.names.run_together, canonical(part).upper(), text)
@@ -81,7 +81,7 @@ def _new(scope: Scope, name: ast.Name, kind: Kind, support: Support, origin: Ori
     return RandomVar(text)
 
 
-def _refuse_glued_function(scope: Scope, name: ast.Name) -> None:
+def refuse_glued_function(scope: Scope, name: ast.Name) -> None:
     """Books write `EX` for `E[X]`, and `VarX` and `PA` likewise."""
     if name.quoted or not (found := _GLUED_FUNCTION.fullmatch(name.text)):
         return
@@ -93,7 +93,10 @@ def _refuse_glued_function(scope: Scope, name: ast.Name) -> None:
     if is_a_variable(operand) or all(map(is_a_variable, letters(operand) or [operand])):
         meant = f"E[{operand}]" if function == "E" else f"{function}({operand})"
         hint = "if it is one name, declare it with `param` or `var`"
-        raise NamingError(f"`{name.text}` is new, and looks like `{meant}`", name.span, hint, [meant])
+        readings = [meant]
+        if name.span.source.text.startswith(("^", "²", "("), name.span.end):  # `EX^2` is seldom `E[X]^2`
+            hint, readings = f"write the brackets, with any power or factor that belongs inside them; {hint}", []
+        raise NamingError(f"`{name.text}` is new, and looks like `{meant}`", name.span, hint, readings)
 
 
 def _shares_a_letter(scope: Scope, text: str) -> bool:
@@ -112,7 +115,7 @@ def new_parameter(scope: Scope, name: ast.Name, implied: bool = True) -> Param:
     constants.refuse_parameter(scope, name.text, name.span)
     parts = letters(name.text) if implied else []
     if implied:
-        _refuse_glued_function(scope, name)
+        refuse_glued_function(scope, name)
         _refuse_argument_name(scope, name)
     if may_multiply_symbols(scope, parts) or (scope.is_averaging and _may_multiply_variables(scope, parts)):
         raise one_name_or(" ".join(parts), name)

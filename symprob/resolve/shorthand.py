@@ -28,6 +28,7 @@ from symprob.syntax.dots import without_dots
 _N = TypeVar("_N", bound=ast.Node)
 
 _MASS = regex(r"(?:Pr?|p)_([^\W\d_]\w*)")
+_COUNTING_UP = [[ast.Number(str(start + at)) for at in range(terms)] for start in (0, 1) for terms in (1, 2, 3, 4)]
 
 
 def in_full(scope: Scope, node: _N) -> _N:
@@ -68,7 +69,25 @@ def _written_out(scope: Scope, node: _N) -> _N:
     alone = {each.text for each in nodes if isinstance(each, ast.Name) and id(each) not in called}
     binders = [each for each in nodes if ast.indices_of(each)]
     node = ast.rebuilt(node, _Masses(scope, alone, ast.bound_by(*binders)).written_out)
-    return without_dots(node, partial(_end, scope, binders)) if ast.Dots() in nodes else node
+    if ast.Dots() not in nodes:
+        return node
+    node = ast.rebuilt(node, partial(_with_an_open_range, scope, binders))
+    return without_dots(node, partial(_end, scope, binders))
+
+
+def _with_an_open_range(scope: Scope, binders: list[ast.Node], node: ast.Node) -> ast.Node:
+    """`{1..n}` for `{1, 2, …, n}`, where n has no known value. A new capital may be a label, as a card's K is."""
+    match node:
+        case ast.Group("{", (*first, ast.Dots(), last), ()) if first in _COUNTING_UP:
+            match ast.lone(last):
+                case (ast.Name() as size) | ast.Sum((ast.Name() as size, ast.Number())):
+                    if (len(size.text) == 1 and size.text.islower()) or is_known(scope, size):
+                        try:
+                            _end(scope, binders, last)
+                        except ModelError:
+                            whole = ast.IntegerRange(first[0], last, span=first[0].span.to(last.span))
+                            return replace(node, items=(whole,))
+    return node
 
 
 def _with_calls_written_out(scope: Scope, node: _N) -> _N:

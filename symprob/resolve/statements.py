@@ -206,7 +206,9 @@ def _relation(scope: Scope, expr: ast.Expr) -> Relation:
             _refuse_facts_run_together(node)
     if isinstance(expr, ast.Comparison):
         names = [plain_name(scope, operand) for operand in expr.operands]
-        if all(name and not scope.names.quantities.get(exactly(scope, name) or "") for name in names):
+        if all(names) and not _compares_numbers(scope, list(filter(None, names))):
+            for name in (each for each in names if each and not is_known(scope, each)):
+                new_names.refuse_glued_function(scope, name)
             shown = expr.span.text
             hint = f"put evidence after the bar, as in `P(A | {shown})`; if it is certain, write `P({shown}) = 1`"
             raise NotationError(f"`{shown}` is an event, not a fact", expr.span, hint)
@@ -216,6 +218,15 @@ def _relation(scope: Scope, expr: ast.Expr) -> Relation:
     if "p" in scope.names.quantities and not scope.is_a_claim:
         _refuse_empty_fact_about_p(formula, expr)
     return _about_numbers(scope, formula, expr)
+
+
+def _compares_numbers(scope: Scope, names: Sequence[ast.Name]) -> bool:
+    """Whether one is a known number. Where none is known, one may be several run together, as in `λ = np`."""
+    quantities = scope.names.quantities
+    if any(is_known(scope, name) for name in names):
+        return any(quantities.get(exactly(scope, name) or "") for name in names)
+    products = (new_names.factors_of(scope, name.text) for name in names if not name.quoted)
+    return any(parts and all(each in quantities for each in parts) for parts in products)
 
 
 def _refuse_empty_fact_about_p(formula: Term, expr: ast.Expr) -> None:

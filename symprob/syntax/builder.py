@@ -547,6 +547,8 @@ def _commas_between(statements: list[ast.Statement]) -> NotationError:
     refuse_decimal_comma(span)
     if span.text.lower().endswith(("independent", "disjoint")):
         return NotationError("the keyword comes first", span, "write `independent A, B` or `disjoint A, B`")
+    if span.text.lower().endswith("partition"):
+        return NotationError("the keyword comes first", span, "write `partition A, B`")
     match [each.expression for each in statements if isinstance(each, ast.Relation)]:
         case [*names, ast.Comparison(_, ("in",))] if all(isinstance(each, Name | ast.Call) for each in names):
             return NotationError("a declaration starts with `var`", span, readings=[f"var {span.text}"])

@@ -1,6 +1,6 @@
 """The normal and Poisson approximations to the probability of an event about one sum."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations_with_replacement
@@ -44,6 +44,7 @@ from symprob.model.terms import (
     mentioned,
     minus,
     op,
+    replaced,
     walk,
     with_children,
 )
@@ -70,6 +71,10 @@ def approximate_probability(law: JointLaw, method: str, event: Term, given: Term
     if subject.form is None:
         raise ModelError("there is nothing random here to approximate", hint="leave out `approx`")
     total = subject.form.part(subject.form.weights)
+    if method == "poisson" and len(counts := list(_rarer_counts(subject.sides, total, fixed, at))) == 1:
+        total, sign, shift = counts[0]
+        the_sum = op("*", Const(sign), minus(_SUM, shift))
+        event, given = (replaced(each, {_SUM: the_sum}) for each in (event, given))
     chances = [_chance(law, method, total, fixed, each, at) for each in (all_of([event, given]), given)]
     if at.region.has(chances[1], NIL):
         raise impossible(is_observed=False)
@@ -91,6 +96,7 @@ class _Subject:
     def __init__(self, model: FactBase) -> None:
         self._model = model
         self.form: LinearForm | None = None
+        self.sides: dict[Term, None] = {}  # the random sides of the comparisons, as they are written
 
     def rewritten(self, event: Term) -> Term:
         """The event as one about `_SUM`."""
@@ -100,6 +106,7 @@ class _Subject:
             return Op(event.operator, tuple(map(self.rewritten, event.operands)))
         if not is_op(event, *LINKS, "in") or any(self._model.kind(each) is Kind.LABEL for each in event.operands):
             raise ModelError(f"`{text_of(event)}` compares no numbers", hint="leave out `approx`")
+        self.sides |= dict.fromkeys(filter(is_random, event.operands))
         if event.operator == "in":
             if bounds := self._as_bounds(*event.operands):
                 return self.rewritten(bounds)
@@ -135,6 +142,24 @@ class _Subject:
             message = "an approximation is of one sum or variable, and this event is about several"
             raise ModelError(message, hint="approximate each part by itself")
         return op("+", op("*", Const(scale), _SUM), constant)
+
+
+def _rarer_counts(sides: Iterable[Term], total: Term, fixed: Term, at: TermValues) -> Iterator[tuple[Term, int, Term]]:
+    """The sides, such as `400 - X`, that are counts with a smaller mean than the sum in them.
+
+    A Poisson that is shifted or reflected is no Poisson, so it matters which is approximated. With each count come
+    the sum's sign in it, and its constant.
+    """
+    region, own = at.region, LinearForm.of(total).weights
+    for side in sides:
+        weights, shift = LinearForm.of(side)
+        sign = next((each for each in (1, -1) if weights == {atom: each * its for atom, its in own.items()}), 0)
+        if not sign or (number := at.number(shift)) == 0 or not region.is_whole(number):
+            continue
+        mean = at.number(Moment("E", (total,), fixed))
+        is_rarer = mean not in INFINITE and region.has((1 - sign) * mean - number, POSITIVE)
+        if is_rarer and region.has(at.number(Prob(op("<", side, Const(0)), fixed)), NIL):
+            yield side, sign, shift
 
 
 def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, at: TermValues) -> Expr:

@@ -1,6 +1,6 @@
 """The normal and Poisson approximations: the mean and the variance first, and then Φ or the masses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -41,7 +41,7 @@ from symprob.teaching.explain.from_formulas.number_line import (
 from symprob.teaching.explain.from_formulas.solved_events import EventSolver
 from symprob.teaching.explain.from_formulas.standardising import normal_steps
 from symprob.teaching.explain.moves import Move, in_turn, saying
-from symprob.teaching.explain.numerals import are_one_number, as_decimal, worked_text
+from symprob.teaching.explain.numerals import are_one_number, are_seen_to_differ, as_decimal, worked_text
 
 
 class _ForTheSum(EventSolver):
@@ -72,7 +72,14 @@ def by_an_approximation(context: Context, term: Term) -> Iterator[Move]:
         return
     (written,), used = with_numbers(context, term.operands[0])
     solver = _ForTheSum(context, counts_steps=term.kind != "normal")
-    if not (found := on_the_line(context, solver.event(written))) or not found[1]:
+    solved = solver.event(written)
+    # A Poisson may stand for a count as it is written, such as `400 - X`.
+    for event in dict.fromkeys([solved, written] if term.kind == "poisson" else [solved]):
+        yield from _of_one_subject(context, term, written, event, used)
+
+
+def _of_one_subject(context: Context, term: Moment, written: Term, event: Term, used: Sequence[Term]) -> Iterator[Move]:
+    if not (found := on_the_line(context, event)) or not found[1]:
         return
     subject, intervals = found
     if on_the_line(context, all_of([written, term.given])) and term.given != TRUE:
@@ -94,9 +101,9 @@ def by_an_approximation(context: Context, term: Term) -> Iterator[Move]:
             intervals = list(filter(None, (_widened(context, subject, each) for each in intervals)))
             said.append(f"With the continuity correction, the event is {worked_text(union_of(subject, intervals))}.")
         steps = normal_steps(context, normal, intervals)
-    if steps and are_one_number(
-        context.fixed(steps[-1].result), context.fixed(term)
-    ):  # as the sum may have other steps
+    if not steps or are_seen_to_differ(value := context.fixed(steps[-1].result), context.fixed(term)):
+        return
+    if are_one_number(value, context.fixed(term)):  # as the sum may have other steps
         rule = "poisson-approximation" if term.kind == "poisson" else "normal-approximation"
         first = Move(rule, steps[0].result, saying(" ".join(said)))
         yield replace(in_turn(first, *steps[1:]), uses=(*used, *uses))
