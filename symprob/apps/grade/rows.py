@@ -231,7 +231,8 @@ def _cells(line: str, count: int) -> list[str]:
 def _two_cells(line: str, headings: Sequence[str]) -> tuple[RowKind, str]:
     """A table's row is a line of work if it is a label, a quantity or a phrase beside its answer."""
     first, _, second = line.rpartition(" | ")
-    if counter_of(first.strip("(). ").casefold()) and not first.strip().isdecimal() and not first.isupper():
+    is_a_name = first.isupper() or re.fullmatch(r"\d+|[j-uw-z]", first.strip())  # as heads the table `x | P(x)`
+    if counter_of(first.strip("(). ").casefold()) and not is_a_name:
         return "text", f"({first.strip('(). ')}) {second}"
     if headings and _OF_LABELS.fullmatch(headings[0]) and _OF_ANSWERS.fullmatch(headings[-1]):
         label, *work = _cells(line, len(headings))

@@ -412,10 +412,10 @@ class _Search:
         return self.words | self.numbers | {1 - each for each in self.numbers if each < 1}
 
     def is_hinted_at_in(self, section: Section) -> bool:
-        """Whether it has two of the problem's numbers, or a few of its words."""
+        """Whether it has two of the problem's numbers, or a third of its words."""
         numbers = self.clues & frozenset().union(*self.outline.numbers[section.start : section.end])
         words = self.words & frozenset().union(*self.outline.stems[section.start : section.end])
-        return len(numbers) > 1 or len(words) >= _A_FEW or self.evidence(section) >= _ENOUGH
+        return len(numbers) > 1 or len(words) >= max(_A_FEW, len(self.words) // 3) or self.evidence(section) >= _ENOUGH
 
     def is_placed_by(self, sections: Sequence[Section]) -> bool:
         """Whether one of them is sure, has its label or its statement, or is all that there is to search."""

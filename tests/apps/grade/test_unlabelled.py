@@ -247,3 +247,11 @@ def test_subsections_with_no_section_count_from_one():
 def test_an_answer_in_words_after_a_statement_with_no_stop_is_not_missing(gap):
     work = f"Problem 1\na) Find the probability that exactly 2 eggs are cracked{gap}three in ten\nb) 0.8578"
     assert statuses(work, SHEET)[:2] == "rc"
+
+
+def test_the_x_that_heads_a_table_is_no_label():
+    sheet = "problem 1\nX ~ uniform(1..2)\npart i\nE[X]\npart iv\nVar(X)"
+    assert (
+        statuses("Problem 1\n\n(i)\n\n| x | P(x) |\n|---|---|\n| 1 | 0.5 |\n| 2 | 0.5 |\n\nAnswer: 1.5", sheet)[0]
+        == "c"
+    )
