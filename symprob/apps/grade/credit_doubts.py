@@ -2,25 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 from itertools import pairwise, takewhile
 
 from symprob.apps.grade.answers import answer_among, names
-from symprob.apps.grade.candidate import Candidate
+from symprob.apps.grade.candidate import Candidate, Strength
 from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.closeness import Fit
 from symprob.apps.grade.descriptions import is_said_of_another_range
 from symprob.apps.grade.event_phrases import Joined, probability_mentions
 from symprob.apps.grade.judged_answer import JudgedAnswer
 from symprob.apps.grade.misgivings import NEGATION, draws_at_random, misgiving, starts_another_try
-from symprob.apps.grade.own_values import step_against_own_values
+from symprob.apps.grade.own_values import OwnValues, are_far_apart
 from symprob.apps.grade.part_finder import is_work
-from symprob.apps.grade.vocabulary import content_words, stem, stems_in
-from symprob.maths.numbers import is_rational
+from symprob.apps.grade.standard_normal import is_a_z_score
+from symprob.apps.grade.vocabulary import content_words, numbers_in_text, stem, stems_in
+from symprob.maths.numbers import is_integer, is_rational, subtract
 from symprob.model.terms import Moment, Op, Prob, has_probability
-from symprob.teaching.check.rounding.tolerance import rounds
+from symprob.teaching.check.rounding.tolerance import is_within, rounds
 
 _SIMULATES = re.compile(r"(?i)sim(?!pl|ilar)|boot|monte|estimat|empiric|experiment")
+_ONE_CALL = re.compile(r"\w+ ?\([^()]*\)")  # as `P(Y > 1)` and `f(2)` are
+_SUPPOSES = re.compile(r"(?i)\b(?:if|assuming|suppos\w+|otherwise|unless|interpret\w*)\b")
+_ROUNDED_TERMS = Fraction(1, 50)  # how far they may move their sum
 _PRINTED_DIGITS = 6  # R prints 7, less any zero at the end; no simulation gets them all
 _TELLING_DIGITS = 3
 _LONGEST_LABEL = 3  # words
@@ -60,6 +65,7 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
         word := next(filter(None, map(partial(_word_for_another_event, answer), read.forms)), "")
     ):
         yield f"{best.text} is said of `{word}`, which may not be the event that is asked about"
+    own = OwnValues(work)
     for passage in answer.chains:
         chain = work.checker.read(passage)
         if work.checker.judge(chain).is_cut_short:
@@ -68,10 +74,69 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
             yield f"{text} in line {passage.row.line} may be a miscopied given"
         if step := work.checker.lawless_step(chain):
             yield f"step {step} in line {passage.row.line} is no law of probability"
-        if step := step_against_own_values(work, chain):
+        if step := own.false_step(chain):
             yield f"step {step} in line {passage.row.line} does not hold with the values that the work gives"
-    if line := _formula_for_something_else(answer):
+    yield from (f"`{name}` is given two different values" for name in _given_two_values(answer, own))
+    for found in _loose_ends(answer) if work.is_alone else ():
+        yield f"{found.text} in line {found.passage.row.line} is neither the answer nor used in it"
+    if line := _formula_for_something_else(answer) or (work.is_alone and _formula_with_another_value(answer, own)):
         yield f"the formula in line {line} is not the quantity asked"
+
+
+def _given_two_values(answer: JudgedAnswer, own: OwnValues) -> Iterator[str]:
+    """The probabilities in its working that change their value, in its part or above all the parts."""
+    work = answer.work
+    yield from own.changed([each for each in work.part.chains if each in answer.chains])
+    for part in (each for each in work.whole.parts if not each.stretch.is_labelled and each is not work.part):
+        yield from (name for name in own.changed(part.chains) if any(name in each.text for each in answer.chains))
+
+
+def _loose_ends(answer: JudgedAnswer) -> list[Candidate]:
+    """The results in its part that lead nowhere, and so may be second answers or wrong steps."""
+    work, best = answer.work, answer.best
+
+    def is_used(found: Candidate) -> bool:
+        others = (each for each in work.everywhere if each is not found)
+        return any(found.is_used_by(each) or found.text in each.passage.text[1:] for each in others)
+
+    ends = [each for each in work.own if _is_another_result(answer, each) and not is_used(each)]
+    total = sum(each.value for each in ends if is_rational(each.value))
+    are_its_terms = len(ends) > 1 and is_rational(best.value) and is_within(_ROUNDED_TERMS, total, best.value)
+    return [] if are_its_terms else ends
+
+
+def _is_another_result(answer: JudgedAnswer, found: Candidate) -> bool:
+    """Whether it has the answer's name, follows an `if`, or is arithmetic that the sheet's facts do not vouch for."""
+    work, question, value = answer.work, answer.question, found.value
+    if value is None or found.is_in_code or found.strength is Strength.NONE or found.agrees_with(answer.best):
+        return False
+    if found in answer.read.forms or any(names(found, each) for each in work.other_questions):
+        return False
+    is_offered = found.strength >= Strength.OFFERED
+    if is_offered and found.name and any(found.name == each.name for each in answer.read.forms):
+        return True
+    is_told = value in work.problem.givens or value in set(numbers_in_text(question.heading.query))
+    is_no_share = question.asks_for_a_probability and (is_integer(value) or is_a_z_score(found.name))
+    if is_told or is_no_share or answer.best.stands_for(subtract(1, value)):
+        return False
+    if found.passage.links and _SUPPOSES.search(found.passage.context.before):
+        return True
+    is_a_fraction = bool(found.name) and found.literal is None
+    return is_offered and (found.is_worked or is_a_fraction) and not found.quantities
+
+
+def _formula_with_another_value(answer: JudgedAnswer, own: OwnValues) -> int | None:
+    """The line of a probability's formula, above an answer with no written working, that comes to something else."""
+    work, best = answer.work, answer.best
+    above = [each for each in work.part.chains if each.row.place < answer.last.passage.row.place]
+    if not above or any(each.is_worked and not each.is_in_code for each in answer.read.forms):
+        return None
+    is_a_formula = all(each.value is None for each in work.own if each.passage is above[-1])
+    chain = work.checker.read(above[-1])
+    values = own.values(chain) if is_a_formula and _ONE_CALL.fullmatch(chain.sides[0].text) else []
+    return (
+        chain.line if values and is_rational(best.value) and are_far_apart(values[-1], Fraction(best.value)) else None
+    )
 
 
 def _formula_for_something_else(answer: JudgedAnswer) -> int | None:

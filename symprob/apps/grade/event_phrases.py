@@ -10,12 +10,12 @@ _WRAPPED = re.compile(r"\\(?:text\w*|math\w+|mbox|operatorname)\s*\{([^{}]*)\}")
 _SPACING = re.compile(r"\\[ ,;:!]|[\"“”\ue000]")
 _BAR = re.compile(r"\\?[|∣│]|\\(?:mid|vert|given)(?![A-Za-z])|(?i:\bgiven(?: that)?\b)")
 _OR = re.compile(
-    r"[∪∨⋃]|\\(?:cup|lor|vee|bigcup)(?![A-Za-z])|(?i:\bor\b)|(?<=[\w'’]) U (?=\w)"
+    r"[∪∨⋃]|\\(?:cup|lor|vee|bigcup)(?![A-Za-z])|(?i:\b(?:or|union)\b)|(?<=[\w'’]) [Uu] (?=\w)"
     r"|(?:(?<=[AB])|(?<=[AB]['’]))[Uu](?=[BC](?:\b|[Uu]C\b))(?<![^\WU][AB].)"  # `AUB`, but neither `SUV` nor `TAUB`
 )
 _AND = re.compile(
-    r"\\?&&?|[,∩∧⋂*]|\\(?:cap|land|wedge|bigcap)(?![A-Za-z])|(?i:\b(?:and|but)\b)|(?<=[\w'’]) [n^] (?=\w)"
-    r"|(?<=[A-H'’])n(?=[A-Z](?:\b|n[A-Z]\b))"
+    r"\\?&&?|[,∩∧⋂*]|\\(?:cap|land|wedge|bigcap)(?![A-Za-z])|(?i:\b(?:and|but|intersect(?:ion)?)\b)"
+    r"|(?<=[\w'’]) [n^] (?=\w)|(?<=[A-H'’])n(?=[A-Z](?:\b|n[A-Z]\b))"
 )
 _WITHOUT = re.compile(r"∖|\\(?:setminus|backslash)(?![A-Za-z])")
 _NOT_BEFORE = re.compile(

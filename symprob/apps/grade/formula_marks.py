@@ -202,8 +202,8 @@ class _FormulaMarker:
 
     def _rivals(self, last: FormulaStatement) -> Iterator[FormulaStatement]:
         """The later formulas under another name, as `f(y)` for `F(y)`, that hold neither as this nor as that."""
-        own = formula_statements([*self.work.part.rows, *self.work.stretch.again]) if self.work.is_alone else []
-        for each in own[own.index(last) + 1 :] if last in own else own if last.head else ():
+        own = formula_statements([*self.work.part.rows, *self.work.stretch.again])
+        for each in own[own.index(last) + 1 :] if last in own else own if last.head and self.work.is_alone else ():
             if re.search(r"(?<![A-Za-z\\])[a-z]$", each.argument) and not self.is_right(replace(each, head="")):
                 term = self.checker.side(self._in_our_letter(each, each.head)).term
                 if term is None or not _FormulaMarker(self.work, term, self.key).is_right(each):

@@ -54,10 +54,10 @@ class JudgedAnswer:
         return [each for each in (*own, *rest) if each.links]
 
     def faults(self) -> list[Fault]:
-        """The steps in that work which are wrong or undecided. One whose extent was a guess could not be read."""
+        """The steps in that work which are wrong or undecided."""
         in_order = sorted(self.chains, key=lambda each: each.row.place)  # earlier roundings serve later ones
         found = {each: self.work.findings(each) for each in in_order}
-        return [fault for each in self.chains for fault in found[each].faults if not fault.is_a_guess]
+        return [fault for each in self.chains for fault in found[each].faults if fault.casts_doubt]
 
     def notes_on_unread_working(self) -> Iterator[str]:
         """A right number needs no working, but its mark must not seem to vouch for working that was not judged."""

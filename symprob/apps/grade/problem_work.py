@@ -119,7 +119,7 @@ class QuestionWork:
     def faults_beside(self, rows: Collection[TextRow] = ()) -> list[Fault]:
         """The steps in doubt in the rest of a part that it has to itself."""
         chains = (each for each in self.part.chains if self.is_alone and each.row not in rows)
-        return [fault for each in chains for fault in self.findings(each).faults if not fault.is_a_guess]
+        return [fault for each in chains for fault in self.findings(each).faults if fault.casts_doubt]
 
     def findings(self, passage: Passage) -> Findings:
         """On a chain as it is written. Where an approximation is asked for, `P( )` may stand for that."""

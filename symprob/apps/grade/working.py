@@ -46,6 +46,13 @@ class Fault:
         return self.judged.decision.verdict == "wrong" and not self.is_a_guess
 
     @property
+    def casts_doubt(self) -> bool:
+        """A step whose extent was a guess could not be read, unless it looks like arithmetic and its result."""
+        step = self.judged.step
+        is_arithmetic = not (is_one_number(step.left) or has_probability(step.left) or free_symbols(step.left))
+        return not self.is_a_guess or (is_arithmetic and is_one_number(step.right))
+
+    @property
     def may_be_rounding(self) -> bool:
         return self.mistake == "early-rounding" or self.judged.is_rounded_too_early
 

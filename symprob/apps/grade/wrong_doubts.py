@@ -25,7 +25,10 @@ from symprob.model.terms import TRUE, Const, Moment, Prob, Term, all_of, op, wal
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.tolerance import is_within
 
-_GOES_ON = re.compile(r"(?i)\b(?:divided? by|subtract|add (?:them|these)|minus|the rest|out of th)")
+_GOES_ON = re.compile(
+    r"(?i)\b(?:divided? by|subtract|add (?:them|these)|minus|the rest|out of th"
+    r"|(?:one|two|three|four|a)[ -](?:half|third|quarter|fifth))"
+)
 _BREAKS_OFF = re.compile(r"(?i)(?:[:=]|\b(?:is|then|so|and|next))[\s.…]*$")
 _DERIVED = re.compile(r"(?i)(?<![a-z])(?:log|ln) ?\(?P|\bodds\b|unnormali|proportional to")  # from the quantity asked
 _OF_ONE_PIECE = re.compile(r"(?i)\b(?:each|first|single|numerator|denominator)\b")
@@ -254,7 +257,8 @@ def _is_on_topic(answer: JudgedAnswer, found: Candidate) -> bool:
 def _may_be_right(answer: JudgedAnswer, other: Candidate) -> bool:
     """Whether another value in the problem's work would get a better mark."""
     work, key, is_own = answer.work, answer.judge.key, other in answer.work.own
-    is_restated = other.is_given and (not is_own or bool(other.quantities) or other.strength < Strength.OFFERED)
+    is_passing = other.strength < Strength.OFFERED and (bool(other.name) or other.place < answer.last.place)
+    is_restated = other.is_given and (not is_own or bool(other.quantities) or is_passing)
     if other.value is None or is_restated or (other in work.whole.credited and work.is_placed and not is_own):
         return False
     is_a_step = any(other.is_used_by(each) for each in work.own if each.strength >= Strength.OFFERED)
