@@ -116,7 +116,7 @@ class Resolver(Scope):
                 return _sum(self, expr, want)
             case ast.Conjunction(operands):
                 refuse_label_after_a_comparison(self, operands)
-                refuse_wedge_for_least(self, expr)
+                refuse_wedge_for_least(self, expr, want)
                 return all_of(map(self.event, operands))
             case ast.Disjunction():
                 return _disjunction(self, expr)

@@ -139,7 +139,22 @@ class _Notation:
         self._free = set(_free_subscripts(statement))
         highs = (index_of(family.high).multiples for family in self._known.values())
         self._sizes = {name for high in highs for name, times in high if times == 1}
-        self._dots = OpenDots(self._known, self._sizes or {"n"}, self._fresh)
+        self._statement = statement
+        self._outer_ranges: list[tuple[str, tuple[ast.Expr, ast.Expr]]] = []
+        self._dots = OpenDots(self._known, self._sizes or {"n"}, self._fresh, self._bounds)
+
+    def _bounds(self) -> Iterator[Affine]:
+        """What is 0 or more at the node at hand, by the ranges round it, the known numbers and the families' ends."""
+        scope, ranges = self._scope, {name: [*map(self._index, ends)] for name, ends in self._outer_ranges}
+        for letter, index in written_members(self._statement):
+            family = self._known.get(self.family(letter) or "")
+            for name in ast.names_under(index) - ranges.keys() if family else ():
+                if name in scope.names.quantities and is_integer(at := scope.facts.fixed(scope.names.quantities[name])):
+                    ranges[name] = [Affine.of(int(at))] * 2
+                elif family and name in self._picking and isinstance(index, ast.Name):
+                    ranges[name] = [Affine.of(family.low), index_of(family.high)]
+        for name, ends in ranges.items():
+            yield from ((end - name) * sign for end, sign in zip(ends, (-1, 1), strict=True) if end)
 
     def family(self, letter: str) -> str | None:
         """The family that is written so, or whose values are."""
@@ -224,11 +239,13 @@ class _Notation:
             return member
         binds = list(ast.bound_by(node) if isinstance(node, ast.Aggregate | ast.Loop | ast.ForAll) else ())
         self._outer += binds
+        outer_ranges, self._outer_ranges = self._outer_ranges, [*self._outer_ranges, *_ranges_in(node)]
         is_called = isinstance(node, ast.Call) and not self._member(node.name)
         if is_called:
             calls.refuse_unclear_lists(node, lambda part: any(map(self._whole, listed_parts(part))))
         node = replace(node, group=self.read(calls.unbracketed(node))) if is_called else ast.with_parts(node, self.read)
         del self._outer[len(self._outer) - len(binds) :]
+        self._outer_ranges = outer_ranges
         found = self._in_one_form(node)
         ends = (ends_of(part) for part in (found, *ast.parts_under(found)) if isinstance(part, ast.Each))
         indices = {*self._outer, *self._free} - set(_SIZE_NAMES)

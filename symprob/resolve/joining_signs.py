@@ -14,7 +14,7 @@ from symprob.model.variables import Kind
 from symprob.resolve.lists import families_in, holds_a_variable, plain_name
 from symprob.resolve.lookup import is_known, variable_named
 from symprob.resolve.new_names import factors_of, is_a_symbol
-from symprob.resolve.scope import Scope
+from symprob.resolve.scope import Scope, Want
 from symprob.source import Span
 from symprob.syntax import ast
 
@@ -75,13 +75,13 @@ def refuse_caret_before_c(scope: Scope, power: ast.Power) -> None:
         raise NotationError("this may mean and, or a complement", power.span, readings=[f"{base} and C", f"{base}'"])
 
 
-def refuse_wedge_for_least(scope: Scope, expr: ast.Conjunction) -> None:
+def refuse_wedge_for_least(scope: Scope, expr: ast.Conjunction, want: Want) -> None:
     """Books write `X ∧ Y` for the smaller of two numbers. As an `and`, a bare X would stand for each of its values."""
     for before, after in pairwise(expr.operands):
         left = before.operands[-1] if isinstance(before, ast.Comparison) else before
         right = after.operands[0] if isinstance(after, ast.Comparison) else after
         bare = (left is before) + (right is after)
-        is_a_number = bare == 1 or (bare == 2 and scope.is_averaging)
+        is_a_number = bare == 1 or (bare == 2 and (scope.is_averaging or want is not Want.EVENT))
         is_a_wedge = _gap(left, right).text.strip() in ("∧", r"\wedge")
         if is_a_number and is_a_wedge and _kind(scope, left) is _kind(scope, right) is Kind.NUMBER:
             span, both = left.span.to(right.span), (left.span.text, right.span.text)

@@ -5,14 +5,14 @@ into the other term. The terms beside these two join the run for as long as they
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, count, permutations
 from math import gcd
 from typing import Any, NamedTuple
 
 from symprob.errors import NotationError
-from symprob.maths.affine import Affine
+from symprob.maths.affine import Affine, follows
 from symprob.model.family import SizedFamily
 from symprob.model.terms import Const
 from symprob.resolve.picks import Pick, SideBySide, bodies_of, each, ends_of, expr_of, mentions, pick, substituted
@@ -39,12 +39,19 @@ class _Stretch(NamedTuple):
 
 
 class OpenDots:
-    """Reads one statement's dots. `sizes` are the names at which families end, and `fresh` names an index."""
+    """Reads one statement's dots. `sizes` are the names at which families end, and `fresh` names an index.
+
+    `bounds` gives forms that are 0 or more where the dots stand.
+    """
 
     def __init__(
-        self, families: Mapping[str, SizedFamily], sizes: Container[str], fresh: Callable[[ast.Node], str]
+        self,
+        families: Mapping[str, SizedFamily],
+        sizes: Container[str],
+        fresh: Callable[[ast.Node], str],
+        bounds: Callable[[], Iterable[Affine]],
     ) -> None:
-        self._families, self._sizes, self._fresh = families, sizes, fresh
+        self._families, self._sizes, self._fresh, self._bounds = families, sizes, fresh, bounds
 
     def in_a_list(self, items: ast.Exprs) -> ast.Exprs:
         items = tuple(part for item in items for part in _without_lost_comma(item))
@@ -140,8 +147,14 @@ class OpenDots:
         return [step for step in (1, -1) if any(step * sign > 0 for sign in signs)]
 
     def _likely_step(self, stretch: _Stretch, index: str, span: Span) -> int:
-        """No index is past a size or an end of its family, and `x_i, …, x_j` rises as its letters do."""
-        way = stretch.last - stretch.first
+        """Towards the letter that is known to be greater. Failing that, `x_i, …, x_j` rises as its letters do.
+
+        No index is past a size or an end of its family.
+        """
+        way, bounds = stretch.last - stretch.first, list(self._bounds())
+        for step in (1, -1) if stretch.first.names and stretch.last.names else ():
+            if _is_shown_to_rise(way * step, bounds):
+                return step
         if towards_a_size := sum(times for name, times in way.multiples if name in self._sizes):
             return 1 if towards_a_size > 0 else -1
         if stretch.first.number is not None:
@@ -166,6 +179,13 @@ class OpenDots:
                 if family and number is not None and family.high == Const(number):
                     return 1
         return -(at <= 1)
+
+
+def _is_shown_to_rise(way: Affine, bounds: Sequence[Affine]) -> bool:
+    """Whether both the letters and the subscripts may rise, and never fall further than the ends of an empty range."""
+    letters = way - way.constant
+    may_rise = not (follows(bounds, letters * -1) or follows(bounds, way * -1))
+    return may_rise and follows(bounds, letters) and follows(bounds, way + 1)
 
 
 def _refuse_other_rules(stretch: _Stretch, index: str, operator: str, span: Span) -> None:

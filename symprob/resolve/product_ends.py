@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from symprob.errors import NotationError
+from symprob.maths.affine import Affine
 from symprob.model.names import canonical
 from symprob.resolve import calls
+from symprob.resolve.endless_sums import written_limits
 from symprob.resolve.new_names import letters
+from symprob.resolve.picks import affine_in
 from symprob.resolve.scope import Scope
 from symprob.source import Span
 from symprob.syntax import ast
@@ -36,7 +39,8 @@ def factors_apart(
         own = replace(body, operands=body.operands[:at], operators=body.operators[: at - 1])
         first = read(replace(series, body=own if at > 1 else body.operands[0]))
         return ast.bracketed(replace(body, operands=(first, *body.operands[at:]), operators=body.operators[at - 1 :]))
-    ends_in_a_total = any(_is_a_total(node) for each in body.operands[at:] for node in ast.walk(each))
+    last = (node for each in body.operands[at:] for node in ast.walk(each))
+    ends_in_a_total = any(_is_a_total(node) or _counts_the_factors(series, node) for node in last)
     if not (ends_in_a_total or any(map(_is_more_than_arithmetic, ast.walk(body)))):
         return None
     before = Span(series.span.source, series.span.start, body.operands[at - 1].span.end)
@@ -52,6 +56,17 @@ def _is_a_product(node: ast.Node) -> bool:
 def _is_a_total(node: ast.Node) -> bool:
     """Whether it is a moment, or a sum over an index."""
     return calls.function_name(node) in calls.MOMENTS if isinstance(node, ast.Call) else isinstance(node, ast.Aggregate)
+
+
+def _counts_the_factors(series: ast.Aggregate, node: ast.Node) -> bool:
+    """Whether it is a power or a factorial with as many factors as the product, like the `365^n` of the birthdays."""
+    match node:
+        case ast.Power(_, times) | ast.Suffix("!", times):
+            _, ends = written_limits(series.indices[0], series.upper) or (None, (ast.whole(1), ast.Name("n")))
+            low, high = affine_in(ends[0]), affine_in(ends[-1])
+            count: Affine | None = low and high and high - low + 1
+            return count is not None and (affine_in(times) == count or bool(ast.names_under(times) & {*count.names}))
+    return False
 
 
 def _is_more_than_arithmetic(node: ast.Node) -> bool:

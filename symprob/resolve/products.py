@@ -325,7 +325,7 @@ def _refuse_negated_factor(numbers: _Factors) -> None:
 def _refuse_unclear_divisors(scope: Scope, flat: _Factors) -> None:
     for at in range(1, len(flat) - 1):
         (_, top), (operator, bottom), (following, after) = flat[at - 1 : at + 2]
-        if operator == following == "/" and _is_tight_fraction(bottom, after) and not _is_tight(top, bottom):
+        if operator == "/" and _may_be_one_divisor(flat, at):
             raise _two_readings(flat[0][1], top, operator, bottom, after)
         bare = top.operand if isinstance(top, ast.Prefix) else top
         is_fraction = operator == "/" and isinstance(bare, ast.Number) and isinstance(bottom, ast.Number)
@@ -333,6 +333,30 @@ def _refuse_unclear_divisors(scope: Scope, flat: _Factors) -> None:
         if operator in ("/", "mod") and following in ast.BESIDE and not is_fraction:
             end = next((place for place in range(at + 1, len(flat)) if flat[place][0] not in ast.BESIDE), len(flat))
             raise _two_readings(flat[0][1], top, operator, bottom, flat[end - 1][1])
+
+
+def _may_be_one_divisor(flat: _Factors, at: int) -> bool:
+    """Whether this divisor and the next factor look like one number, as in `1/6 / 1/2` and `0.001 / 2.5 × 10^-3`."""
+    (before, top), (_, bottom), (following, after) = flat[at - 1 : at + 2]
+    if not isinstance(bottom, ast.Number):
+        return False
+    if following == "/":
+        is_under_a_fraction = before == "/" and _is_tight_fraction(flat[at - 2][1], top)
+        stands_apart = not _is_tight(top, bottom) or bottom.text == "1" or is_under_a_fraction
+        return stands_apart and _is_tight_fraction(bottom, after)
+    if "." in bottom.text and isinstance(after, ast.Group) and bottom.span.end == after.span.start:  # `0.2/0.5(0.4)`
+        return True
+    exponent = _exponent_of_ten(after) if following in ast.TIMES else None
+    is_small = isinstance(exponent, ast.Prefix) and not _is_tight_fraction(top, bottom)
+    return exponent is not None and (is_small or "." in bottom.text or _exponent_of_ten(top) is not None)
+
+
+def _exponent_of_ten(factor: ast.Expr) -> ast.Expr | None:
+    """The `-3` of `10^-3`. None unless it is a plain number."""
+    match factor:
+        case ast.Power(ast.Number("10"), exponent) if not ast.names_under(exponent):
+            return ast.lone(exponent)
+    return None
 
 
 def _may_be_under_the_line(scope: Scope, bottom: ast.Expr, factor: ast.Expr) -> bool:
@@ -346,7 +370,7 @@ def _may_be_under_the_line(scope: Scope, bottom: ast.Expr, factor: ast.Expr) -> 
         return name.text != "e" or factor is name or _has_a_plain_exponent(factor)
     if is_a_symbol(scope, name.text) or holds_a_variable(scope, name):
         return False
-    is_a_size = name.text in scope.model.whole
+    is_a_size = name.text in ("n", "N") or name.text in scope.model.whole
     return scope.is_in_a_formula or is_a_size or (bool(scope.model.infinite) and name.text in GREEK.values())
 
 
@@ -370,7 +394,6 @@ def _is_tight(top: ast.Expr, bottom: ast.Expr) -> bool:
 
 
 def _is_tight_fraction(top: ast.Expr, bottom: ast.Expr) -> bool:
-    """The spacing of `1/6 / 1/2` shows one fraction over another."""
     return isinstance(top, ast.Number) and isinstance(bottom, ast.Number) and _is_tight(top, bottom)
 
 

@@ -3,16 +3,39 @@
 Taken as a comparison it would be an event that is certain, and so the number 1.
 """
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from itertools import count, product
 
 from symprob.errors import NotationError
-from symprob.model.functions import UNDEFINED, fold
-from symprob.model.terms import Const, Let, RandomVar, Term, conjuncts, is_op, is_random, mentioned, with_children
+from symprob.maths.numbers import is_rational
+from symprob.model.functions import UNDEFINED, fold, outcome_of
+from symprob.model.terms import (
+    ONE,
+    TRUE,
+    Const,
+    Let,
+    RandomVar,
+    Term,
+    children,
+    conjuncts,
+    is_op,
+    is_random,
+    mentioned,
+    minus,
+    op,
+    walk,
+    with_children,
+)
+from symprob.model.variables import Kind
 from symprob.resolve.new_names import is_a_symbol
 from symprob.resolve.scope import Scope
 from symprob.syntax import ast
 
-_ALGEBRA = ("+", "neg", "*", "/", "^", "sqrt", "mean")
+_ALGEBRA = ("+", "neg", "*", "/", "^", "sqrt", "e", "pi", "log", "mean", "abs", "min", "max", "order_statistic")
+_MOST_EVENTS = 10
+_ROUNDING = Const(Fraction(1, 100))
 
 
 def refuse_comparison_of_numbers(scope: Scope, expr: ast.Expr, term: Term) -> None:
@@ -22,21 +45,47 @@ def refuse_comparison_of_numbers(scope: Scope, expr: ast.Expr, term: Term) -> No
 
 
 def refuse_restated_definition(scope: Scope, expr: ast.Expr, term: Term) -> None:
-    """Refuses an equation with no brackets round it, whose sides are one formula in its variables."""
+    """Refuses an equation with no brackets round it, whose sides are one formula in its variables, but for rounding."""
     if not isinstance(expr, ast.Comparison) or _has_an_index(scope, expr):
         return
     if all(isinstance(side, ast.Name) for side in expr.operands):
         return
-    for sides in (link.operands for link in conjuncts(term) if is_op(link, "=")):
-        if len({frozenset(scope.model.bases(mentioned(side))) for side in sides}) == 1:
-            point: dict[Term, Const] = {}
-            left, right = (fold(_at_a_point(scope, side, point), {}) for side in sides)
-            if isinstance(left, Const) and left == right and left.value is not UNDEFINED:
-                raise _value_or_event(expr)
+    for link in (each for each in conjuncts(term) if is_op(each, "=")):
+        has_same_variables = len({frozenset(scope.model.bases(mentioned(side))) for side in children(link)}) == 1
+        if has_same_variables and (_is_a_tautology(scope, link) or _are_alike(scope, children(link))):
+            raise _value_or_event(expr)
 
 
-def _at_a_point(scope: Scope, term: Term, point: dict[Term, Const]) -> Term:
-    """The formula with an unremarkable number for each unknown part. `point` gathers those numbers."""
+def _is_a_tautology(scope: Scope, equation: Term) -> bool:
+    """Whether it is about a few events, and holds whichever of them happen."""
+    events = mentioned(equation)
+    if len(events) > _MOST_EVENTS or any(scope.model.variables[name].kind is not Kind.EVENT for name in events):
+        return False
+    rows = product((False, True), repeat=len(events))
+    return all(fold(equation, dict(zip(events, row, strict=True))) == TRUE for row in rows)
+
+
+def _are_alike(scope: Scope, sides: Sequence[Term]) -> bool:
+    """Whether they agree at points on each side of every number in them, so that each `min` and `abs` turns."""
+    parts = walk(*(_at_a_point(scope, side, defaultdict(lambda: ONE)) for side in sides))
+    numbers = (part.value for part in parts if isinstance(part, Const) and is_rational(part.value))
+    far = 2 + 2 * max((abs(int(number)) for number in numbers), default=0)
+    agreements = (_agree(scope, sides, scale, power) for scale in (1, -1, far, -far) for power in (1, -1))
+    return bool(next(agreements)) and False not in agreements
+
+
+def _agree(scope: Scope, sides: Sequence[Term], scale: int, power: int) -> bool | None:
+    """Whether they are nearly equal with an unremarkable number for each unknown part. None if one is undefined."""
+    numbers = (Const(scale * Fraction(17 + 11 * at**2, 13) ** power) for at in count())
+    point: Mapping[Term, Const] = defaultdict(numbers.__next__)
+    left, right = (_at_a_point(scope, side, point) for side in sides)
+    if any(outcome_of(side, {}) is UNDEFINED for side in (left, right)):
+        return None
+    return outcome_of(op("<=", op("abs", minus(left, right)), op("*", _ROUNDING, op("abs", left))), {}) is True
+
+
+def _at_a_point(scope: Scope, term: Term, point: Mapping[Term, Const]) -> Term:
+    """The formula with the number that `point` gives for each unknown part."""
     if isinstance(term, RandomVar) and (definition := scope.model.variables[term.name].definition):
         return _at_a_point(scope, definition, point)
     if isinstance(term, Let):
@@ -45,7 +94,7 @@ def _at_a_point(scope: Scope, term: Term, point: dict[Term, Const]) -> Term:
         return with_children(term, lambda part: _at_a_point(scope, part, point))
     if not is_random(term) and (value := scope.facts.fixed(term)) is not None:
         return Const(value)
-    return point.setdefault(term, Const(Fraction(997 + len(point) ** 2, 991)))
+    return point[term]
 
 
 def _has_an_index(scope: Scope, expr: ast.Expr) -> bool:

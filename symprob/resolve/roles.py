@@ -13,10 +13,11 @@ from symprob.model.terms import Alias, RandomVar, ValueSymbol
 from symprob.model.unparse import text_of
 from symprob.model.variables import Kind, Origin, Variable, label
 from symprob.resolve import new_names
+from symprob.resolve.bernoullis import may_be_a_number
 from symprob.resolve.constants import CONSTANTS, PI, is_free
 from symprob.resolve.continuity import COUNTS, is_whole
 from symprob.resolve.lookup import TRUTH
-from symprob.resolve.real_variables import settle_given
+from symprob.resolve.real_variables import MOSTLY_EVENTS, settle_given
 from symprob.resolve.scope import Place, Scope
 from symprob.resolve.sizes import make_whole, stands_for_members
 from symprob.resolve.summed_out import declare_summed_out
@@ -70,6 +71,7 @@ def settle_roles(scope: Scope, statement: ast.Node) -> None:
         _bring_in_an_exponent(scope, by_name)
     if scope.may_create:
         _refuse_free_and_bound_subscript(scope, uses)
+        _refuse_value_of_a_bare_event(scope, uses)
         for use in _glued_numbers(scope, by_name, indices):
             by_name.setdefault(use.key, []).append(use)
         _bring_in(scope, by_name)
@@ -327,6 +329,26 @@ def _refuse_free_and_bound_subscript(scope: Scope, uses: Sequence[Use]) -> None:
             raise NamingError(
                 f"`{use.key}` has an index elsewhere in this statement, and none here", use.name.span, hint
             )
+
+
+def _refuse_value_of_a_bare_event(scope: Scope, uses: Sequence[Use]) -> None:
+    """Where X is an event, the `x` of `E[Y | X] = 2x` would be a new number, and the fact about `X = 1` alone."""
+    numbers = {
+        part
+        for use in uses
+        if use.position is Position.NUMBER and not (use.is_between or scope.names.spelled(use.key))
+        for part in (new_names.letters(use.key) if len(use.key) == 2 else ()) or [use.key]
+    }
+    for use in (use for use in uses if use.position is Position.EVENT and use.key[:1].isupper()):
+        name, value, variable = use.key, use.key.lower(), scope.model.variables.get(use.key)
+        if value not in numbers or scope.names.spelled(value) or new_names.is_a_symbol(scope, value):
+            continue
+        if variable and (variable.origin is Origin.DECLARED or _has_symbol(scope, variable)):
+            continue
+        if (use.is_given and family_of(name) not in MOSTLY_EVENTS) or may_be_a_number(scope, RandomVar(name)):
+            hint = f"for each value, write `{name} = {value}`; for an unknown number, declare `param {value}`"
+            hint += "" if variable else f"; if `{name}` is no event, declare `var {name}`"
+            raise NamingError(f"`{value}` may be each value of `{name}`, or an unknown number", use.name.span, hint)
 
 
 def _settle_events(scope: Scope, by_name: dict[str, list[Use]]) -> None:

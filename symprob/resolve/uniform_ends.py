@@ -55,10 +55,11 @@ def are_like_labels(scope: Scope, ends: Iterable[ast.Expr]) -> bool:
 
 
 def _refuse_ends_in_braces(call: ast.Call) -> None:
-    """Some books write `U{1, 6}` for a die."""
+    """Some books write `U{1, 6}` or `U{1, n}` for a die."""
     match call.group:
-        case ast.Group("{", (ast.Number(low), ast.Number(high))) if call.name.text != "uniform":
-            if (low + high).isdecimal() and len(low + high) < 30 and int(high) - int(low) > 1:
+        case ast.Group("{", (ast.Number(low), ast.Number(high) | ast.Name(high))) if call.name.text != "uniform":
+            are_apart = (low + high).isdecimal() and len(low + high) < 30 and int(high) - int(low) > 1
+            if are_apart or (low in ("0", "1") and high in ("n", "N", "m", "k")):
                 readings = [f"uniform({low}..{high})", f"uniform({{{low}, {high}}})"]
                 raise NotationError("these may be the ends of a range, or two values", call.span, readings=readings)
 

@@ -4,6 +4,7 @@ A new name is any number. But books write `Var(X) = npq` and `E[(X - μ)^2]` for
 explained in words, so such a step has a second reading, in which it is right.
 """
 
+import re
 from collections.abc import Sequence
 
 from symprob.errors import Edit, NamingError
@@ -35,11 +36,16 @@ def refuse_unstated(model: FactBase, lines: Sequence[Term], check: Span) -> None
     for name in parameters_in(left, right) if is_measured or model.facts else ():
         is_lone = sum(name in parameters_in(line) for line in lines) == 1
         is_an_abbreviation = is_lone and not _is_averaged(name, left, right)
-        if _is_new_in(model, name, check) and (is_an_abbreviation or (is_measured and name in _MOMENT_LETTERS)):
+        if _is_new_in(model, name, check) and (is_an_abbreviation or (is_measured and _moment_named(name))):
             span, declared = model.undeclared[name], f"param {name}"
             hint = f"{_way_to_state(name, left, right)}; if the step is meant for every number, declare `{declared}`"
             message = f"`{name}` has no value here, and this step does not hold for every `{name}`"
             raise NamingError(message, span, hint, hinted=[Edit.above(span, declared)])
+
+
+def _moment_named(name: str) -> str | None:
+    """What `μ`, `μ_x` or `σ1` usually stands for."""
+    return _MOMENT_LETTERS.get(re.split(r"[_\d]", name)[0])
 
 
 def _is_averaged(name: str, *lines: Term) -> bool:
@@ -52,7 +58,7 @@ def _is_averaged(name: str, *lines: Term) -> bool:
 def _way_to_state(name: str, left: Term, right: Term) -> str:
     if _may_normalize(Param(name), left, right):
         return "if it is a normalizing constant, leave it out and write `∝` for `=`"
-    return f"say above what it stands for, as in `let {name} = {_MOMENT_LETTERS.get(name, '…')}`"
+    return f"say above what it stands for, as in `let {name} = {_moment_named(name) or '…'}`"
 
 
 def _may_normalize(constant: Param, left: Term, right: Term) -> bool:
