@@ -442,7 +442,7 @@ def _refuse_factor_after_exponent(scope: Scope, flat: _Factors) -> None:
     """`p^2q` ends at the 2, but people write `e^-2x` for `e^(-2x)` and `(1/2)^2n` for `(1/2)^(2n)`."""
     for (_, before), (operator, piece) in pairwise(flat):
         power = before.operand if isinstance(before, ast.Prefix) else before
-        if isinstance(power, ast.Power) and operator == "/" and _may_divide_the_exponent(scope, power, piece):
+        if isinstance(power, ast.Power) and operator == "/" and _may_divide_the_exponent(scope, power, piece, flat):
             whole, short = power.span.to(piece.span), power.exponent.span
             readings = [whole.replacing(part, f"({part.text})") for part in (short.to(piece.span), short)]
             raise NotationError("it is not clear where this exponent ends", whole, "", readings)
@@ -466,15 +466,19 @@ def _refuse_factor_after_c(numbers: _Factors, terms: list[Term]) -> None:
             raise NotationError("it is not clear where this exponent ends", power.span.to(piece.span), hint)
 
 
-def _may_divide_the_exponent(scope: Scope, power: ast.Power, divisor: ast.Expr) -> bool:
-    """True for `e^-3/2`, `e^-x^2/2` and `x^1/2`, but not for the `e^-λ/k!` of a Poisson chance."""
+def _may_divide_the_exponent(scope: Scope, power: ast.Power, divisor: ast.Expr, flat: _Factors) -> bool:
+    """True for `e^-3/2`, `e^-x^2/2` and `x^1/2`, but not for the Poisson chances `e^-λ/k!` and `λ^2 e^-λ/2`."""
     base, exponent = power.base, power.exponent
     is_of_e = isinstance(base, ast.Name) and base.text == "e" and is_constant(scope, base)
     is_tight = power.span.end + 1 == divisor.span.start and not isinstance(divisor, ast.Suffix | ast.Call)
     is_first_power = exponent.span.text.lstrip("-−") == "1" and _is_bare(power) and power.span.text[-1] == "1"
     if is_tight and is_first_power and isinstance(divisor, ast.Number) and not is_of_e:
         return divisor.text == "2" or bool(ast.names_under(base))  # `2^1/14` may put 1 into a formula
-    return is_of_e and is_tight and _is_bare(power) and exponent.span.text[:1] in ("-", "−")
+    if not (is_of_e and is_tight and _is_bare(power) and exponent.span.text[:1] in ("-", "−")):
+        return False
+    mean = exponent.span.text[1:]
+    is_raised = any(isinstance(each, ast.Power) and each.base.span.text == mean for _, each in flat)
+    return not is_raised or is_a_symbol(scope, mean) or mean in scope.model.variables  # `x^2 e^-x/2` is a density
 
 
 def _may_be_in_the_exponent(scope: Scope, base: ast.Expr, factor: ast.Expr) -> bool:
