@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 
 from symprob.errors import ModelError
-from symprob.maths.numbers import Scalar, floor, subtract
+from symprob.maths.numbers import Scalar, floor, order, subtract
 from symprob.model.distributions import Bernoulli, Binomial, Hypergeometric, NamedDistribution
 from symprob.model.dummies import free_dummies
 from symprob.model.linear_forms import LinearForm
@@ -14,6 +15,7 @@ from symprob.model.terms import (
     APPROXIMATIONS,
     LINKS,
     LOGIC,
+    MIRRORED,
     ONE,
     ZERO,
     Calculus,
@@ -39,6 +41,9 @@ from symprob.teaching.laws import probabilities_in
 
 _MANY = 20  # terms of a sum, from which a bare number may be its approximation
 _BY_THE_HEIGHT = "local"  # of the bell curve at one value: the local limit theorem
+_OF_FAILURES = "failures"  # the Poisson limit, for a binomial whose failures are what is rare
+_NEARLY_SURE = Fraction(9, 10)
+_POISSON = ("poisson", _OF_FAILURES)
 _LINEAR = ("+", "count", "neg", "abs")
 
 
@@ -46,14 +51,14 @@ _LINEAR = ("+", "count", "neg", "abs")
 class LimitTheorem:
     """`line` is a line of the chain with each probability about a sum approximated, and `numbers` can work it out."""
 
-    method: str  # one of `APPROXIMATIONS`, or `_BY_THE_HEIGHT`
+    method: str  # one of `APPROXIMATIONS`, `_BY_THE_HEIGHT` or `_OF_FAILURES`
     line: Term
     numbers: Numbers
     exact: Scalar | None = None  # what it approximates, if that is one number and was found
 
     @property
     def rule(self) -> str:
-        return "poisson-approximation" if self.method == "poisson" else "normal-approximation"
+        return "poisson-approximation" if self.method in _POISSON else "normal-approximation"
 
     @property
     def value(self) -> Scalar | None:
@@ -85,7 +90,7 @@ def approximations(numbers: Numbers, lines: Sequence[Term], right: Term) -> Iter
         }
         sums = {each: its for each, its in sums.items() if its.size >= fewest}
         for method in _methods(right) if sums else ():
-            if method == "poisson" and not all(its.is_a_count for its in sums.values()):
+            if method in _POISSON and not all(its.is_a_count for its in sums.values()):
                 continue
             if method == "continuity" and any(is_real_valued(numbers.engine.model, each.event) for each in sums):
                 continue
@@ -99,10 +104,18 @@ def approximations(numbers: Numbers, lines: Sequence[Term], right: Term) -> Iter
 
 
 def _approximated(numbers: Numbers, chance: Prob, method: str) -> Term:
-    if method != _BY_THE_HEIGHT:
+    """The probability by this method, or 0 where that does not apply."""
+    if method in APPROXIMATIONS:
         return Moment(method, (chance.event,), chance.given)
     model = numbers.engine.model
     place = as_threshold(model, chance.event)
+    if method == _OF_FAILURES:
+        draws = model.draws.get(place.subject.name, ()) if place and isinstance(place.subject, RandomVar) else ()
+        if not (place and len(draws) == 1 and isinstance(law := draws[0].law, Binomial)):
+            return ZERO
+        failures, bound = (minus(law.trials, each) for each in (place.subject, place.bound))
+        are_rare = (success := numbers.fixed(law.chance)) is not None and order(success, _NEARLY_SURE) >= 0
+        return Moment("poisson", (op(MIRRORED[place.link], failures, bound),), chance.given) if are_rare else ZERO
     if place is None or place.link != "=" or not is_whole(model, place.subject):
         return ZERO
     mean, sd = (Moment(kind, (place.subject,), chance.given) for kind in ("E", "SD"))
@@ -114,7 +127,7 @@ def _methods(right: Term) -> tuple[str, ...]:
         return "normal", "continuity"
     if has_op(right, "φ", "pi"):
         return _BY_THE_HEIGHT, "normal", "continuity"
-    return APPROXIMATIONS[::-1] if has_op(right, "e") else APPROXIMATIONS
+    return (*(APPROXIMATIONS[::-1] if has_op(right, "e") else APPROXIMATIONS), _OF_FAILURES)
 
 
 class _Sum:
