@@ -84,7 +84,7 @@ def _members(scope: Scope, items: ast.Exprs, are_given: bool = False) -> Terms:
         if isinstance(item, ast.Number):
             hint = "draw a variable, as in `X ~ {a: 0.3, b: 0.7}`, and ask for `entropy(X)`"
             raise NamingError("an entropy is that of something random, and this is a number", item.span, hint)
-        term = member_term(scope, item)
+        term = member_term(scope, item, at_any_time=True)
         _refuse_names_side_by_side(scope, item)
         if are_given and scope.kind(term) is Kind.EVENT:
             name = plain_name(scope, item)

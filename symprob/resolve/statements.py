@@ -32,6 +32,7 @@ from symprob.model.terms import (
     is_argmax,
     is_random,
     joined,
+    members_in,
     mentioned,
     parameters_in,
     with_children,
@@ -281,8 +282,11 @@ def _require_values(event: Term, span: Span) -> None:
         raise NotationError(f"`{variable}` needs a value here", span, f"name one, as in `{variable} = …`")
 
 
-def member_term(scope: Scope, expr: ast.Expr) -> Term:
-    """A variable, an event or a random number. A bare name is not settled as an event by this."""
+def member_term(scope: Scope, expr: ast.Expr, at_any_time: bool = False) -> Term:
+    """A variable, an event or a random number. A bare name is not settled as an event by this.
+
+    With `at_any_time`, it may be a chain's member at an unknown time, such as `W[n]`.
+    """
     name = plain_name(scope, expr)
     if name is None or name.text in scope.bound or run_together(scope, name):
         is_open = isinstance(expr, ast.Sum | ast.Product | ast.Group | ast.Power | ast.Call)
@@ -294,7 +298,8 @@ def member_term(scope: Scope, expr: ast.Expr) -> Term:
             term = resolve_name(scope, name, Want.ANY)
     if variable := term.variable if isinstance(term, ValueSymbol) and name else bare_variable(term):
         return RandomVar(variable)
-    if not mentioned(term) or free_symbols(term):
+    is_of_a_chain = at_any_time and any(each.family in scope.model.chains for each in members_in(term))
+    if not (mentioned(term) or is_of_a_chain) or free_symbols(term):
         raise NamingError(
             f"`{expr.span.text}` is not a variable or an event", expr.span, "only something random can stand here"
         )

@@ -10,10 +10,12 @@ from sympy import Add, Expr, S
 
 from symprob import budget
 from symprob.errors import ModelError
-from symprob.inference.density.joint_law import JointLaw, worlds_of
+from symprob.inference.density.joint_law import JointLaw, ancestry, worlds_of
 from symprob.inference.density.observing import impossible, with_formulas
+from symprob.inference.density.stated_nodes import StatedNode
 from symprob.inference.density.term_values import TermValues
 from symprob.inference.density.worlds import DrawnNode, World
+from symprob.inference.lattices import widest_lattice
 from symprob.maths.calculus.cells import segments_in
 from symprob.maths.calculus.forms import INFINITE, NoRule
 from symprob.maths.calculus.iterated import totalled, value_on
@@ -152,14 +154,16 @@ def _rarer_counts(sides: Iterable[Term], total: Term, fixed: Term, at: TermValue
     """
     region, own = at.region, LinearForm.of(total).weights
     for side in sides:
-        weights, shift = LinearForm.of(side)
+        if not (unit := common_step(LinearForm.of(side).weights.values())):
+            continue
+        weights, shift = LinearForm.of(count := op("/", side, Const(unit)))  # `1 - X/400` is a share of `400 - X`
         sign = next((each for each in (1, -1) if weights == {atom: each * its for atom, its in own.items()}), 0)
         if not sign or (number := at.number(shift)) == 0 or not region.is_whole(number):
             continue
         mean = at.number(Moment("E", (total,), fixed))
         is_rarer = mean not in INFINITE and region.has((1 - sign) * mean - number, POSITIVE)
-        if is_rarer and region.has(at.number(Prob(op("<", side, Const(0)), fixed)), NIL):
-            yield side, sign, shift
+        if is_rarer and region.has(at.number(Prob(op("<", count, Const(0)), fixed)), NIL):
+            yield count, sign, shift
 
 
 def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, at: TermValues) -> Expr:
@@ -207,11 +211,36 @@ def _lattice(law: JointLaw, total: Term, fixed: Term, at: TermValues, is_widest:
     form = LinearForm.of(total if law.is_tabled(total) and law.is_tabled(fixed) else _with_equations_used(total, fixed))
     start, steps = at.number(form.constant), list[Fraction]()
     for part, condition in _parts(law, form, fixed, is_widest):
-        if (found := _lattice_of_a_part(law, part, condition, at)) is None:
+        if (found := _lattice_of_a_part(law, part, all_of(filter(law.is_tabled, conjuncts(condition))), at)) is None:
             return None
+        if is_widest and (not law.is_tabled(condition) or _rests_on_a_mass_function(law, part)):
+            found = _of_values_that_occur(part.part(part.weights), condition, *found, at)
         start += found[0]
         steps += found[1]
     return start, to_sympy(common_step(steps))
+
+
+def _rests_on_a_mass_function(law: JointLaw, part: LinearForm) -> bool:
+    names = (name for name in ancestry(law.model, mentioned(*part.weights)) if name in law.untabled)
+    counts = (name for name in names if is_whole_by_form(law.model, RandomVar(name)))
+    return any(isinstance(law.node(name), StatedNode) for name in counts)
+
+
+def _of_values_that_occur(
+    term: Term, condition: Term, start: Expr, steps: list[Fraction], at: TermValues
+) -> tuple[Expr, list[Fraction]]:
+    """A mass function or a condition may skip values that the form of the term allows, as `N is even` does."""
+    if not (step := common_step(steps)):
+        return start, steps
+    place = (at.number(Moment("E", (term,), condition)) - start) / to_sympy(step)
+    is_plain = place.is_number and not place.has(sympy.Sum, sympy.Integral)  # it only says where to look first
+    near, step = widest_lattice(
+        minus(term, Const(from_sympy(start))),
+        step * (int(place) if is_plain else 0),
+        step,
+        lambda event: not at.region.has(at.number(Prob(event, condition)), NIL),
+    )
+    return start + to_sympy(near), [step]
 
 
 def _with_equations_used(total: Term, fixed: Term) -> Term:
@@ -235,7 +264,7 @@ def _parts(law: JointLaw, form: LinearForm, fixed: Term, is_widest: bool) -> Ite
     For the widest spacing the groups are independent, since terms may move together, as heads and tails do.
     """
     atoms, groups = [atom for atom, weight in form.weights.items() if weight], dict[Hashable, list[Term]]()
-    conditions = [each for each in conjuncts(fixed) if law.is_tabled(each) and mentioned(each)]
+    conditions = [each for each in conjuncts(fixed) if mentioned(each) and not members_in(each)]
     tied = [*conditions, *(atom for atom in atoms if mentioned(atom) and not members_in(atom))] if is_widest else []
     blocks, bearing = law.blocks(mentioned(*tied)), dict[Hashable, list[Term]]()
     for each in tied:

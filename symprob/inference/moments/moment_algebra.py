@@ -8,6 +8,7 @@ from fractions import Fraction
 from symprob.errors import ModelError
 from symprob.inference.engine import Unsupported
 from symprob.inference.evaluate import ImpossibleCondition
+from symprob.inference.lattices import widest_lattice
 from symprob.inference.moments.cuts import lines_of, subject_of
 from symprob.inference.moments.expectations import NOTHING_GIVEN
 from symprob.inference.moments.member_sums import SumExpectations
@@ -207,16 +208,24 @@ class MomentAlgebra(SumExpectations):
             # Sums come first, as each leaves a multiple of its length, which may be random too.
             atom = max(atoms, key=lambda each: isinstance(self.terms[each], Indexed))
             term, weight = self.terms[atom], as_fraction(start.terms[((atom, 1),)])
-            first, *others = self._listed(term.body if isinstance(term, Indexed) else term) or (
-                Fraction(0),
-                Fraction(1),
-            )
+            first, *others = self._telling_values(term.body if isinstance(term, Indexed) else term)
             steps += (weight * (each - first) for each in others)
             sizes = (
                 (size for size, _ in self._opened(term, [term])) if isinstance(term, Indexed) else [Polynomial.of(1)]
             )
             start += (Polynomial.sum(sizes) * first - as_polynomial([(atom, 1)])) * weight
         return start, common_step(steps)
+
+    def _telling_values(self, term: Term) -> list[Fraction]:
+        """A value of a variable or member, and others that show its step."""
+        if listed := self._listed(term):
+            return listed
+        start, step = Fraction(0), Fraction(1)
+        if isinstance(term, RandomVar) and self._is_a_drawn_variable(term) and is_drawn(self.model, term):
+            mean = self.drawn.number(Moment("E", (term,), TRUE))
+            near = Fraction(mean.value) // 1 if isinstance(mean, Const) and is_rational(mean.value) else 0
+            start, step = widest_lattice(term, Fraction(near), step, lambda it: bool(self.of_the_draws(Prob(it, TRUE))))
+        return [start, start + step]
 
     def _is_a_drawn_variable(self, term: Term) -> bool:
         name = term.family if isinstance(term, Member) else term.name if isinstance(term, RandomVar) else ""
