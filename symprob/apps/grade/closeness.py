@@ -156,12 +156,11 @@ class ValueJudge:
         findings = self.findings(written) if is_explained else Findings()
         if any(each.approximation and each.decision.holds for each in findings.steps):
             return Fit.APPROXIMATE
-        is_one_unit_off = literal and order(absolute(subtract(value, self.key)), literal.unit * 3 / 2) <= 0
-        is_sound = bool(findings.steps) and not findings.faults
-        if is_explained and is_within(MOST_DRIFT, value, self.key) and (is_sound or self._unrounded(found) == self.key):
-            is_close = is_within(_UNEXPLAINED, value, self.key) or is_one_unit_off
-            return rounded if is_close else Fit.EARLY_ROUNDING
-        if is_one_unit_off:
+        if findings.steps and not findings.faults and is_within(MOST_DRIFT, value, self.key):
+            return rounded
+        if is_explained and is_within(MOST_DRIFT, value, self.key) and self._unrounded(found) == self.key:
+            return rounded
+        if literal and order(absolute(subtract(value, self.key)), literal.unit * 3 / 2) <= 0:
             return Fit.UNIT_OFF
         if self._is_on_another_scale(found, is_coarse=rounded is Fit.ONE_DIGIT):
             return Fit.OTHER_SCALE

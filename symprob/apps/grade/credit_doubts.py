@@ -10,10 +10,10 @@ from symprob.apps.grade.answers import answer_among, names
 from symprob.apps.grade.candidate import Candidate, Strength
 from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.closeness import Fit
-from symprob.apps.grade.descriptions import is_said_of_another_range
-from symprob.apps.grade.event_phrases import Joined, probability_mentions
+from symprob.apps.grade.descriptions import is_called_the_answer, is_said_of_another_range
+from symprob.apps.grade.event_phrases import Joined, phrases_of, probability_mentions
 from symprob.apps.grade.judged_answer import JudgedAnswer
-from symprob.apps.grade.misgivings import NEGATION, draws_at_random, misgiving, starts_another_try
+from symprob.apps.grade.misgivings import NEGATION, OPPOSITE, draws_at_random, misgiving, starts_another_try
 from symprob.apps.grade.own_values import OwnValues, are_far_apart
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.standard_normal import is_a_z_score
@@ -24,7 +24,9 @@ from symprob.teaching.check.rounding.tolerance import is_within, rounds
 
 _SIMULATES = re.compile(r"(?i)sim(?!pl|ilar)|boot|monte|estimat|empiric|experiment")
 _ONE_CALL = re.compile(r"\w+ ?\([^()]*\)")  # as `P(Y > 1)` and `f(2)` are
+_A_FUNCTION = re.compile(r"[fgF]\([^()]*\)")
 _SUPPOSES = re.compile(r"(?i)\b(?:if|assuming|suppos\w+|otherwise|unless|interpret\w*)\b")
+_COMPARES = re.compile(r"[<>≤≥]|!=|= ?0\b|\b(?:or|any)\b")  # such an event is often worked out as a complement
 _ROUNDED_TERMS = Fraction(1, 50)  # how far they may move their sum
 _PRINTED_DIGITS = 6  # R prints 7, less any zero at the end; no simulation gets them all
 _TELLING_DIGITS = 3
@@ -106,14 +108,15 @@ def _loose_ends(answer: JudgedAnswer) -> list[Candidate]:
 
 
 def _is_another_result(answer: JudgedAnswer, found: Candidate) -> bool:
-    """Whether it has the answer's name, follows an `if`, or is arithmetic that the sheet's facts do not vouch for."""
+    """Whether it has the answer's name, follows an `if`, or stands as the only working. No other side result counts."""
     work, question, value = answer.work, answer.question, found.value
     if value is None or found.is_in_code or found.strength is Strength.NONE or found.agrees_with(answer.best):
         return False
     if found in answer.read.forms or any(names(found, each) for each in work.other_questions):
         return False
     is_offered = found.strength >= Strength.OFFERED
-    if is_offered and found.name and any(found.name == each.name for each in answer.read.forms):
+    namesakes = [each for each in answer.read.forms if found.name and found.name == each.name]
+    if is_offered and any(stems_in(found.passage.context.lead) <= stems_in(each.words) for each in namesakes):
         return True
     is_told = value in work.problem.givens or value in set(numbers_in_text(question.heading.query))
     is_no_share = question.asks_for_a_probability and (is_integer(value) or is_a_z_score(found.name))
@@ -121,22 +124,29 @@ def _is_another_result(answer: JudgedAnswer, found: Candidate) -> bool:
         return False
     if found.passage.links and _SUPPOSES.search(found.passage.context.before):
         return True
-    is_a_fraction = bool(found.name) and found.literal is None
-    return is_offered and (found.is_worked or is_a_fraction) and not found.quantities
+    others = [each for each in work.own if each.strength >= Strength.OFFERED and each not in answer.read.forms]
+    is_its_working = others == [found] and found.place < answer.last.place and not _has_written_working(answer)
+    is_called_so = found.is_alone and (not found.name or _A_FUNCTION.fullmatch(found.name) is not None)
+    is_called_so |= found.outline is None and is_called_the_answer(found, question)
+    is_unfinished = found.literal is None and (found.is_worked or bool(found.moment))
+    return is_its_working and is_called_so and is_unfinished and not found.quantities
+
+
+def _has_written_working(answer: JudgedAnswer) -> bool:
+    return any(each.is_worked and not each.is_in_code for each in answer.read.forms)
 
 
 def _formula_with_another_value(answer: JudgedAnswer, own: OwnValues) -> int | None:
-    """The line of a probability's formula, above an answer with no written working, that comes to something else."""
+    """The line of a probability's formula, just above an answer with no written working, that is no part of it."""
     work, best = answer.work, answer.best
     above = [each for each in work.part.chains if each.row.place < answer.last.passage.row.place]
-    if not above or any(each.is_worked and not each.is_in_code for each in answer.read.forms):
+    if not above or _has_written_working(answer) or not is_rational(best.value):
         return None
     is_a_formula = all(each.value is None for each in work.own if each.passage is above[-1])
     chain = work.checker.read(above[-1])
     values = own.values(chain) if is_a_formula and _ONE_CALL.fullmatch(chain.sides[0].text) else []
-    return (
-        chain.line if values and is_rational(best.value) and are_far_apart(values[-1], Fraction(best.value)) else None
-    )
+    parts = map(Fraction, (best.value, 1 - best.value, *best.inputs_in_order))
+    return chain.line if values and all(are_far_apart(values[-1], each) for each in parts) else None
 
 
 def _formula_for_something_else(answer: JudgedAnswer) -> int | None:
@@ -195,9 +205,17 @@ def _given_again(answer: JudgedAnswer) -> list[Candidate]:
 
 
 def _is_said_of_the_opposite(answer: JudgedAnswer, found: Candidate) -> bool:
-    """Whether the words of its clause deny something, where the question denies nothing."""
+    """Whether its `P( )` or the words of its clause deny something, where the question denies nothing."""
     heading = answer.question.heading
     clause = found.clause.replace(found.name, "")
+    wording, events = answer.question.wording, [each.event for each in probability_mentions(found.name)]
+    is_negated = len(events) == 1 and isinstance(events[0], Joined) and events[0].operator == "not"
+    if (
+        is_negated
+        and wording
+        and not (OPPOSITE.search(f"{heading.query} {wording}") or _COMPARES.search(heading.query))
+    ):
+        return True
     is_asked = NEGATION.search(heading.query) or re.search(r"(?i)\b(?:no|none|only)\b", answer.work.problem.text)
     return NEGATION.search(clause) is not None and not (
         is_asked or NEGATION.search(answer.work.problem.text) or not heading.statement + heading.setup
@@ -205,11 +223,21 @@ def _is_said_of_the_opposite(answer: JudgedAnswer, found: Candidate) -> bool:
 
 
 def _is_said_the_other_way_round(answer: JudgedAnswer, found: Candidate) -> bool:
-    """Whether its clause has only the condition's words before `given`, and only the event's after it."""
+    """Whether only the condition's words or initials stand before its bar or `given`, and only the event's after."""
     asked, _, known = answer.question.heading.query.partition("|")
     event, condition = stems_in(asked), stems_in(known)
     before, after = map(stems_in, found.clause.partition(" given ")[::2])
+    if found.outline == "|" and not found.quantities:
+        whole = next(probability_mentions(found.name)).event
+        if isinstance(whole, Joined) and whole.operator == "|":
+            before, after = (_words_or_initials(" ".join(phrases_of(each))) for each in whole.operands[:2])
+            event, condition = (each | {word[0] for word in each} for each in (event, condition))
+            event, condition = event - condition, condition - event
     return bool(before & condition and after & event) and not (before & event or after & condition)
+
+
+def _words_or_initials(text: str) -> frozenset[str]:
+    return frozenset([text.casefold()]) if len(text) == 1 else stems_in(text)
 
 
 def _word_for_another_event(answer: JudgedAnswer, found: Candidate) -> str:

@@ -102,4 +102,4 @@ def are_far_apart(one: Fraction, other: Fraction) -> bool:
     """Whether they differ by more than roundings and a missing percent sign explain."""
     low, high = sorted((one, other))
     margin = max(min(_LEAST, abs(low) or _LEAST), _ROUNDINGS * abs(low))
-    return all(abs(each - low) > margin for each in (high, high / 100))
+    return all(abs(each - low) > margin for each in (high, high / 100 if high > 1 else high))

@@ -43,13 +43,10 @@ def test_a_probability_above_the_parts_keeps_one_value(first, expected):
     assert statuses(text, SEEDS) == expected
 
 
-@pytest.mark.parametrize(
-    ("terms", "expected"),
-    [("0.41 + 0.265 + 0.076 + 0.0081 = 0.7591", "c"), ("0.4 + 0.26 + 0.075 + 0.0081 = 0.7431", "r")],
-)
-def test_terms_that_are_cut_short_may_move_an_answer_only_a_little(terms, expected):
-    rows = "P(Sprouts = 1) + P(Sprouts = 2) + P(Sprouts = 3) + P(Sprouts = 4)"
-    assert statuses(f"Problem 1\n\n(a) P(Sprouts >= 1) = {rows} = {terms}", SEEDS) == expected
+@pytest.mark.parametrize("side", ["0.3^2 = 0.09", "P(Sprouts = 4) = 0.3^4", "P(K) = 0.3^4 = 0.0081", "Pairs = 6/16"])
+@pytest.mark.parametrize("answer", [RIGHT, CODE])
+def test_a_true_side_result_does_no_harm(side, answer):
+    assert statuses(f"Problem 1\n\n(a)\n\n{side}\n\n{answer}", SEEDS) == "c"
 
 
 @pytest.mark.parametrize(
@@ -61,3 +58,28 @@ def test_terms_that_are_cut_short_may_move_an_answer_only_a_little(terms, expect
 )
 def test_a_value_on_the_way_is_not_marked_wrong(work, expected):
     assert statuses(f"Problem 1\n\n(a)\n\n{work}", SEEDS) == expected
+
+
+PLANTS = """
+problem 1 "30% of the seeds are old. Of those 20% sprout, and 60% of the new ones."
+P(Old) = 0.3; P(Sprouts | Old) = 0.2; P(Sprouts | not Old) = 0.6
+part a "What share of the seeds sprouts?"
+P(Sprouts)
+part b "A seed sprouts. How likely is it to be old?"
+P(Old | Sprouts)
+"""
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("K", "it was old | it sprouted", "cc"),
+        ("not K", "it was old | it sprouted", "rc"),
+        ("K", "it sprouted | it was old", "cr"),
+        ("K", "O | S", "cc"),
+        ("K", "S | O", "cr"),
+    ],
+)
+def test_a_right_number_under_the_name_of_another_event(first, second, expected):
+    text = f"Problem 1\n\n(a) P({first}) = 0.06 + 0.42 = 0.48\n\n(b) P({second}) = 0.06/0.48 = 0.125"
+    assert statuses(text, PLANTS) == expected
