@@ -22,7 +22,11 @@ from symprob.resolve.conditionals import with_open_moments
 from symprob.resolve.lists import names_in, plain_name
 from symprob.resolve.lookup import exactly, is_known
 from symprob.resolve.real_variables import Bounds, state_bounds, without_bounds
-from symprob.resolve.restated_values import refuse_comparison_of_numbers, refuse_restated_definition
+from symprob.resolve.restated_values import (
+    refuse_comparison_of_numbers,
+    refuse_restated_definition,
+    refuse_restated_event,
+)
 from symprob.resolve.roles import settle_roles
 from symprob.resolve.scope import Place, Scope, Want, index_key
 from symprob.resolve.shorthand import in_full
@@ -198,6 +202,7 @@ def let(scope: Scope, statement: ast.Let) -> None:
             scope.rely_on_numbers(term, statement.definition)
         definition = with_open_moments(scope, term, statement.definition)
         refuse_restated_definition(scope, statement.definition, definition)
+        refuse_restated_event(scope, statement.definition)
         kind = scope.kind(definition)
         scope.model.put_variable(Variable(text, kind, Derived(), Origin.LET, names[0].span, definition))
 

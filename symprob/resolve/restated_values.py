@@ -56,6 +56,19 @@ def refuse_restated_definition(scope: Scope, expr: ast.Expr, term: Term) -> None
             raise _value_or_event(expr)
 
 
+def refuse_restated_event(scope: Scope, expr: ast.Expr) -> None:
+    """In `A - B = A B'` the sides would be numbers, and in `A ∩ B' = A - B` the `=` would bind before the `∩`."""
+    parts = expr.operands if isinstance(expr, ast.Conjunction | ast.Disjunction) else (expr,)
+    for equation in (each for each in parts if isinstance(each, ast.Comparison) and each.operators == ("=",)):
+        if any(isinstance(node, ast.Number | ast.Call) for node in ast.walk(equation)):
+            continue
+        fewer, more = sorted((ast.names_under(side) for side in equation.operands), key=len)
+        variables = [scope.model.variables.get(name) for name in more]
+        if fewer <= more and all(each and each.kind is Kind.EVENT for each in variables):
+            hint = "define it once; to compare the sides, put brackets round the whole equation"
+            raise NotationError("this `=` may say the same event again, or compare two", equation.span, hint)
+
+
 def _is_a_tautology(scope: Scope, equation: Term) -> bool:
     """Whether it is about a few events, and holds whichever of them happen."""
     events = mentioned(equation)
