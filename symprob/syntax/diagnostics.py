@@ -212,7 +212,7 @@ def refuse_slips(tokens: list[Token]) -> None:
                 if not opened:
                     _after_brackets(tokens, start, at)
             case "NUMBER":
-                if at and token.text[0] == ".":
+                if at and token.text[0] == "." and not _may_be_times(tokens, at - 1):
                     _refuse_split_decimal(tokens[at - 1], token)
                 _after_a_number(token, tokens[at + 1 : at + 3], len(opened))
             case "SIGN" | "PLUS" | "MINUS":
@@ -225,6 +225,11 @@ def refuse_slips(tokens: list[Token]) -> None:
                 raise NotationError("this root cannot be read", token.span, r"write `x^(1/3)` or `\sqrt[3]{x}`")
             case "SQRT" | "LOG" if token.span.text != r"\sqrt":  # which takes one character
                 _refuse_glued_argument(token, tokens[at + 1 : at + 4])
+
+
+def _may_be_times(tokens: list[Token], at: int) -> bool:
+    """Whether it is the `x0` of `0.5x0.3`, for which the resolver has a better message."""
+    return bool(at) and tokens[at].text.startswith("x") and tokens[at - 1].type in ("NUMBER", "CLOSE")
 
 
 def _refuse_split_decimal(before: Token, decimals: Token) -> None:
