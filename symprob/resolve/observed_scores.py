@@ -25,7 +25,7 @@ from symprob.source import Span
 
 
 def with_observations_weighed(scope: Scope, series: Aggregate, span: Span) -> Aggregate:
-    """An `argmax` with a likelihood for each probability of an observation that is 0 at every candidate.
+    """An `argmax` with a density or a likelihood for each probability of an observation that is 0 at every candidate.
 
     One that is positive at some candidate stays, since an atom outweighs any density.
     """
@@ -38,7 +38,8 @@ def with_observations_weighed(scope: Scope, series: Aggregate, span: Span) -> Ag
         events = conjuncts(term.event)
         is_observed = any(is_op(each, "=") and any(map(is_dense, each.operands)) for each in events)
         is_weighed = is_observed and {*free_symbols(term)} <= {*series.symbols} and _is_nil(scope, term, series, span)
-        return Moment("likelihood", events, term.given) if is_weighed else term
+        are_points = all(is_op(each, "=") and is_dense(each.operands[0]) for each in events)
+        return Moment("density" if are_points else "likelihood", events, term.given) if is_weighed else term
 
     is_dense = partial(is_continuous, scope.model)
     return Aggregate(series.operator, series.symbols, weighed(series.body))
