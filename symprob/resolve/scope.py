@@ -293,8 +293,12 @@ class Scope:
 
     def as_a_total(self, term: Term) -> Term:
         """In a `let`, the sum or product of just one event is a number, as that of several is."""
-        is_an_event = self.place is Place.LET and self.kind(term) is Kind.EVENT
-        return Op("+", (term, ZERO)) if is_an_event else term
+        if self.place is not Place.LET:
+            return term
+        if is_op(term, "+"):  # whose own terms need no 0 to make numbers of them
+            lone = (it.operands[0] if is_op(it, "+") and it.operands[1:] == (ZERO,) else it for it in term.operands)
+            return Op("+", tuple(lone))
+        return Op("+", (term, ZERO)) if self.kind(term) is Kind.EVENT else term
 
     def rely_on_numbers(self, term: Term, expr: ast.Expr) -> None:
         """Record the variables that a fact uses as numbers, so that no later row gives them a label."""
