@@ -36,6 +36,7 @@ _SET_ASIDE = re.compile(
     r"^(?P<margin>[ \t>]*+(?:(?:[-+*]|\d{1,2}[.)]) +)?)(?P<fence>`{3,}+|~{3,}+(?![^\n]*~))(?P<info>[^`\n]*+)\n"
     r"(?P<code>(?s:.*?))(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*$|(?=^[ \t]*+```\{)|\Z)"
     r"|(?<=\n\n)(?P<knitted>(?>(?:    (?!##).*\n)*)\n?(?:    ##.*(?:\n|\Z))*    ## .*$)(?=\n\n|\n?\Z)"
+    r"|(?<=\n\n)(?P<silent>(?=(?:    .*\n)*?    [\w.$]+ <- )(?:    .*\n)*    .*$)"
     r"|^(?P<printed>## +\[\d+\] .*)"
     r"|(?P<hidden><!--(?s:.*?)(?:-->|\Z)|<(?P<unseen>style|script)\b(?s:.*?)(?:</(?P=unseen)>|\Z))"
     r"|<pre\b[^<>]*+>(?P<pre>(?s:.*?))(?:</pre>|\Z)"
@@ -86,6 +87,7 @@ class MarkdownReader:
         self._aside: list[tuple[Callable[[], object], int]] = []  # what writes each piece, and its line ends
         self._pictures: dict[str, bytes] = {}  # that the text holds, by name
         self._line_numbers: list[int] = []  # in the file, of each line that is left
+        self._is_knitted = False  # with its code and its outputs indented
 
     def read(self, text: str, attachments: Mapping[str, bytes] | None = None) -> None:
         if front := _FRONT_MATTER.match(text):
@@ -112,7 +114,7 @@ class MarkdownReader:
 
     def _lines(self, text: str) -> list[str]:
         """The lines, with a stand-in for each piece that is set aside."""
-        self._aside = []
+        self._aside, self._is_knitted = [], "\n\n    ## " in text
         text = re.sub(r"data:image/[\w+.-]{1,20};base64,[\w+/=]++", self._without_data, text)
         text = re.sub(r"(?m)^\[([^\[\]\n]++)\]: *<?(picture-\d+|https?://[^\s>]++)>? *$", self._reference, text)
         bounds.require_at_most(len(text), bounds.MOST_CHARACTERS, "characters")
@@ -163,6 +165,8 @@ class MarkdownReader:
             return partial(self._fenced, found["info"].strip(), textwrap.dedent(code))
         if found["knitted"] or found["printed"]:
             return partial(self._indented_knitting, textwrap.dedent(text))
+        if found["silent"]:  # a chunk that prints nothing
+            return partial(writer.code, textwrap.dedent(text), "r", True) if self._is_knitted else None
         if found["hidden"]:
             return lambda: None
         if found["pre"] is not None:

@@ -1,9 +1,10 @@
 """Lines of text from the places of a page's glyphs and rules, with fractions, bars and scripts written as in LaTeX."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Literal, NamedTuple, TypeAlias
 
 from symprob import budget
@@ -14,6 +15,7 @@ Style: TypeAlias = Literal["", "bold", "typewriter"]
 
 _AXIS = 0.25  # the height of a fraction's bar above the baseline, in units of the font's size like the other lengths
 _MOST_LARGE_SIGNS = 2000  # on a page
+_MOST_EQUATIONS = 50  # on a page
 _ACCENTS = {"¯": "\u0304", "ˉ": "\u0304", "´": "\u0301", "¨": "\u0308", "ˆ": "\u0302", "\u0338": "\u0338"}
 
 
@@ -59,6 +61,21 @@ def page_lines(glyphs: list[Glyph], rules: list[PageRule]) -> list[PageLine]:
     for operator in (glyph for glyph in large if glyph.text.startswith(("\\", "|"))):
         page.add_limits(operator)
     return _lines(page.glyphs)
+
+
+def without_equation_numbers(glyphs: list[Glyph], width: float) -> list[Glyph]:
+    """Takes out each `(3)` that stands apart at the right. It is no label, and would draw scripts into its own line."""
+    at_right = [glyph for glyph in glyphs if glyph.left > 0.7 * width]
+    found = re.finditer(r"\(\d{1,3}(?:\.\d{1,3})?\)", "".join(glyph.text[:1] or " " for glyph in at_right))
+    numbers = [at_right[each.start() : each.end()] for each in islice(found, _MOST_EQUATIONS)]
+    others = set(glyphs).difference(*numbers)
+
+    def is_apart(first: Glyph) -> bool:
+        beside = (each for each in others if abs(each.baseline - first.baseline) < 1.4 * first.size)
+        return all(each.right < first.left - first.size for each in beside)
+
+    dropped = {glyph for number in numbers if is_apart(number[0]) for glyph in number}
+    return [glyph for glyph in glyphs if glyph not in dropped]
 
 
 class _Brackets(NamedTuple):
@@ -164,9 +181,15 @@ class _Page:
         """A rule close under text underlines it, unless the rule is also halfway up a line of text."""
         if not (self._is_term(above, rule, near) and self._is_term(below, rule, near)):
             return False
-        if any(0.1 < (rule.height - glyph.baseline) / glyph.size < 0.45 for glyph in near):
+        is_on_a_line = any(0.1 < (rule.height - glyph.baseline) / glyph.size < 0.45 for glyph in near)
+        if is_on_a_line or self._is_nested(rule, above[0].size):
             return _fills(above + below, rule, margin=0.55)
         return above[0].baseline - rule.height > 0.3 * above[0].size and _fills(above + below, rule)
+
+    def _is_nested(self, rule: PageRule, size: float) -> bool:
+        """Whether a wider bar is close above or below it, as in a fraction of fractions."""
+        wider = (bar for bar in self._rules if bar.left < rule.left and rule.right < bar.right < bar.left + 30 * size)
+        return any(0.5 * size < abs(bar.height - rule.height) < 1.5 * size for bar in wider)
 
     def _is_term(self, glyphs: list[Glyph], rule: PageRule, near: list[Glyph]) -> bool:
         """Whether the glyphs are centred on the rule, and are not part of a longer line."""

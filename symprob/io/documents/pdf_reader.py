@@ -24,7 +24,7 @@ from symprob.io.documents import bounds
 from symprob.io.documents.block_writer import KNITTED_LINE, KNITTED_VALUE, BlockWriter, cleaned_text
 from symprob.io.documents.blocks import Document
 from symprob.io.documents.notation_marks import plain_letters
-from symprob.io.documents.pdf_layout import Glyph, PageLine, PageRule, Style, page_lines
+from symprob.io.documents.pdf_layout import Glyph, PageLine, PageRule, Style, page_lines, without_equation_numbers
 
 # The library warns of every flaw that it works around, which would otherwise reach the terminal.
 logging.getLogger("pdfminer").addHandler(logging.NullHandler())
@@ -146,6 +146,7 @@ def _write_page(page: LTPage, writer: BlockWriter) -> None:
     characters = [item for item in items if isinstance(item, LTChar) and item.get_text().strip() and item.size > 0]
     upright = [each for each in characters if each.upright]  # the few others stand along the axes of plots
     glyphs = list(_with_tall_bars(map(_glyph, upright if 2 * len(upright) > len(characters) else characters)))
+    glyphs = without_equation_numbers(glyphs, page.width)
     shapes = [item for item in items if isinstance(item, LTCurve | LTImage)]
     rules = [
         PageRule(shape.x0, shape.x1, (shape.y0 + shape.y1) / 2) for shape in shapes if shape.height < 1.5 < shape.width

@@ -134,3 +134,8 @@ def test_plain_text_keeps_its_lines_and_indentation():
 def test_a_percent_sign_starts_a_comment_only_in_plain_text_that_has_latex():
     assert shown("a.txt", "% faulty = 11") == "% faulty = 11"
     assert shown("a.txt", "% x = 11\n$x$ \\\\ % y") == "⟦x⟧"
+
+
+def test_an_indented_chunk_that_prints_nothing_is_code_in_a_knitted_file():
+    text = "a\n\n    # rates\n    p <- 0.2\n\nb\n\n    2 * p\n\n    ## [1] 0.4\n"
+    assert [each.text for each in blocks("a.md", text) if each.kind == "code"] == ["# rates\np <- 0.2", "2 * p"]
