@@ -138,6 +138,9 @@ class _Cutter:
             and self._type(at + 1) in _OPERATORS
         ):
             return False  # they stand for terms
+        if token.type == "BAR" and before and before.type == "NUMBER" and "." in before.text and self._gap(at):
+            is_named = self._type(at + 2) == "LINK" and len(self.tokens[at + 1].text) > 1  # as in `0.5 | SD = 2`
+            return self.is_a_table or is_named
         if token.type == "UNKNOWN":
             return token.text in '.。∎—"“”…' or (unicodedata.category(token.text) == "So" and token.text != "\ufffd")
         return token.type in ("COMMA", "COLON", "SEMICOLON", "QUESTION", "ARROW", "DOTS", "ELLIPSIS") or (

@@ -1,7 +1,7 @@
 """Labels that only their series gives away, in any language: `Soru 1` before `Soru 2`, or `a/` before `b/`."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -27,6 +27,7 @@ _LETTERED = re.compile(
     rf"[\s*#>-]*(?:(?P<before>{_WORD}) (?=\w\W*$)|(?=[a-h](?:[/,\]>]| ?[-–])\s"
     r"|(?:[A-H] ?[-–]|[a-h]) \d?\.?\d|[a-h](?: +[A-Z]| \ue000|\s*$)))(?P<id>[a-hA-H])(?P<after> ?[-–/,\]>:.)]?)"
 )
+_DECIMAL = re.compile(r"[\s*#>]*(?P<id>[1-9]\d?\.[1-9])(?: *[:)]| +(?![ =<>≈+*/×%-]))")
 _COUNTS_SOMETHING_ELSE = stems_in("step case method option way approach attempt figure fig table page in out")
 _LONGEST_SERIES = 500  # rows
 _LONGEST_START = 60  # characters
@@ -63,6 +64,40 @@ def with_lettered_series(rows: Sequence[TextRow], words: frozenset[str]) -> Sequ
         if 2 in places and all(place in (1, last + 1) for last, place in pairwise([0, *places])):
             return _labelled(rows, [(each, Label(each.atoms, "", "a/", is_guessed=True)) for each in members])
     return rows
+
+
+def with_decimal_parts(rows: Sequence[TextRow], known: Collection[Atoms]) -> Sequence[TextRow]:
+    """The rows, with `2.1`, `2.2`, … as the parts of problem 2, if first numbers count most of the `known` problems."""
+    series: dict[Atoms, dict[int, TextRow]] = {}
+    counted: list[Atoms] = []
+    lettered = _in_lettered_problems(rows)  # where a bare decimal is only a number
+    for at, row in enumerate(rows):
+        start = _DECIMAL.match(row.written) if row.kind == "text" and not row.labels and at not in lettered else None
+        if start and counted[-1:] in ([], [atoms_of(start["id"])[:1]]):
+            label = Label(atoms_of(start["id"]), "", "1.1", is_guessed=True)
+            row = replace(row, labels=(label,), text=row.written[start.end() :], starts_anew=True)
+        for label in row.labels[:1]:
+            if len(label.atoms) == 2 and all(map(str.isdecimal, label.atoms)) and label.atoms not in known:
+                if not label.is_guessed or _is_next(label, series.get(label.atoms[:1], {})):
+                    labels = (replace(label, ends_in_a_part=True), *row.labels[1:])
+                    series.setdefault(label.atoms[:1], {})[at] = replace(row, labels=labels)
+            elif label.role == "problem" or (row.kind == "heading" and label.stem):
+                counted.append(label.stem)
+    parts = {stem: its for stem, its in series.items() if stem in known and _counts_from_one(its)}
+    if 2 * len({*counted, *parts} & {*known}) <= max(len(known), 2):
+        return rows
+    relabelled = {at: row for its in parts.values() for at, row in its.items()}
+    return [relabelled.get(at, row) for at, row in enumerate(rows)]
+
+
+def _is_next(label: Label, series: Mapping[int, TextRow]) -> bool:
+    last = series[max(series)].labels[0].atoms[-1] if series else "0"
+    return int(label.atoms[-1]) == int(last) + 1
+
+
+def _counts_from_one(series: Mapping[int, TextRow]) -> bool:
+    places = {int(row.labels[0].atoms[-1]) for row in series.values()}
+    return len(places) > 1 and places == set(range(1, len(places) + 1))
 
 
 def _in_lettered_problems(rows: Sequence[TextRow]) -> set[int]:

@@ -47,6 +47,7 @@ _SOLUTION_TO = re.compile(rf"(?i)(?P<word>{_SOLUTION})\s(?P<id>{WITH_PART})[.:)]
 _ANSWER_TO = re.compile(rf"(?i){_SOLUTION}\.? ?(?P<id>(?!0){WITH_PART}) ?(?::-?|\))(?!\d)")
 _BEFORE_A_LABEL = re.compile(
     rf"(?i)(?:(?:final )?{_SOLUTION}|for|in|correction to|going back to)\s?[:.]?\s(?=\(?{_COUNTER}\)|part\b|{_PROBLEM})"
+    rf"|\d{{1,2}}\s+(?=(?:{_PROBLEM}) \d)"  # the number of its section
 )
 _STEP = re.compile(r"(?i)(?:step|case|method|option|way|approach)\s?\d{1,2}\b[.:)]?")
 _CODE = r"(?![CP]\d+ ?[=x(])(?-i:[A-Z])\d\d?"  # the rest of `2H1`, but not of `10C3 = 120`
@@ -67,6 +68,7 @@ _NUMBER_FIRST = re.compile(rf"(?i)(?P<id>[1-9]\d?)(?:-?[^\W\d]{{1,2}})? (?P<word
 _DOTTED = re.compile(
     rf"(?P<id>[1-9]\d?(?:\.\d{{1,3}})*)(?P<after>(?:\s*{POINTS})?[\s—]*$|(?:\s+[-–:(]?|\s*[—:])\s*[^\W\d])"
 )
+_SUBTRACTS = re.compile(r"\d+\s*[-–]\s*(?:[^\W\d](?![^\W\d])|\w+\(|\w+\s*[=≈])(?![ ']\w)")  # the `1 - p` of a formula
 _LETTERED = re.compile(rf"\(?(?P<id>[A-Z][.-]?\d{{1,2}}(?:\.\d{{1,2}})?){_END}(?=\s*$|\s+(?:[-–—] )?[A-Z(\[])")
 _DASHED = re.compile(r"([1-9]\d?) ?[-–] (?=\(?[A-ZÀ-Þ][^\W\d]*,?(?: [^\W\d]+,?){2})")
 _CITED = re.compile(r"[^=()]{0,60}\((?P<id>\d{1,2}\.\d{1,3})(?P<page>, ?p[^)]{0,12})?\)")
@@ -95,11 +97,12 @@ class Label:
     role: Literal["problem", "part", ""]
     shape: str
     is_guessed: bool = False  # only its series gives it away, which may count something else
+    ends_in_a_part: bool = False  # as `2.1` does, where it is the first part of problem 2
 
     @property
     def stem(self) -> Atoms:
         """The `2` of `2(a)`. A label that is only a letter has none."""
-        return self.atoms[:-1] if not self.atoms[-1].isdecimal() else self.atoms
+        return self.atoms[:-1] if self.ends_in_a_part or not self.atoms[-1].isdecimal() else self.atoms
 
 
 def atoms_of(label: str) -> Atoms:
@@ -217,7 +220,7 @@ def _unpunctuated(text: str, is_prominent: bool, known: Collection[Atoms]) -> tu
         return _worded("problem", found), ""
     if found := _DASHED.match(text):
         return Label(atoms_of(found[1]), "", "1-"), text[found.end() :]
-    if found := _DOTTED.match(text):
+    if (found := _DOTTED.match(text)) and not _SUBTRACTS.match(text):
         atoms, is_titled = atoms_of(found["id"]), found["after"][-1:].isupper()
         is_known = len(atoms) > 1 and any(each[: len(atoms)] == atoms for each in known)
         is_like_known = len(atoms) > 1 and any(atoms[:-1] in (each[:-1], each) for each in known)

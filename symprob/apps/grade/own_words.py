@@ -30,6 +30,7 @@ _HEADING_OF_WORK = re.compile(
 _SHARE = re.compile(r"(?<![\d.])(?:\d*\.\d+ ?%?|\d+ ?%|\d+/\d+)")
 _OPEN_QUESTION = re.compile(r"(?i)\W*(?:what (?:is|are|would|percent\w*)|how (?:likely|many)) (?:\S+ ){3}.*\?\W*$")
 _WORTH = re.compile(r"\s*(?:\((?:[1-9]|[1-4][05])%\)|\[[1-9]\d?\])\s*")  # of a question, after its statement
+_HINT = re.compile(r"(?i)\s*[(\[]hint:(?:[^()\[\]]|[(\[][^()\[\]]*+[)\]])*[)\]][\s.]*")
 _SPACING = re.compile(rf"[\s${BREAK}]")
 _TWO_WORDS = re.compile(r"[^\W\d]{3} [^\W\d]{3}")
 _ON_PROBABILITIES = re.compile(r"\) ?[-+*/×·] ?Pr? ?\(")
@@ -63,8 +64,8 @@ class Statements:
             return Sorted("", "")
         own, copied = list[str](), list[str]()
         for sentence in sentences_in(text):
-            is_its_worth = bool(copied) and not own and _WORTH.fullmatch(sentence) is not None
-            (copied if is_its_worth or self._is_copied(sentence) or self._is_set(sentence) else own).append(sentence)
+            is_appended = bool(copied) and not own and (_WORTH.fullmatch(sentence) or _HINT.fullmatch(sentence))
+            (copied if is_appended or self._is_copied(sentence) or self._is_set(sentence) else own).append(sentence)
         return Sorted(" ".join(own), " ".join(copied)) if copied else Sorted(text, "")
 
     def _is_set(self, sentence: str) -> bool:

@@ -193,11 +193,15 @@ def _shapes_of_steps(labels: Sequence[Label], problem: Atoms) -> set[str]:
     Nor is an `A.` that no `B.` follows, which stands for "answer".
     """
     has_letters = any(not each.stem and each.shape != LOOSE for each in labels)
-    has_decimals = any(each.stem[:-1] == problem != () for each in labels)
+    has_decimals = any(each.atoms[:-1] == problem != () and each.atoms[-1].isdecimal() for each in labels)
     numbers = (each.shape for each in labels if has_decimals and len(each.atoms) == len(each.stem) == 1)
     capitals = [each for each in labels if not each.stem and "A" in each.shape]
     is_an_answer = {each.atoms for each in capitals} == {("a",)} and sum(not each.stem for each in labels) > 1
     return {*numbers, *[LOOSE] * has_letters, *(each.shape for each in capitals if is_an_answer)}
+
+
+def _is_a_guessed_part(label: Label) -> bool:
+    return label.is_guessed and (label.ends_in_a_part or not label.stem)
 
 
 def _are_of_one_list(one: TextRow, other: TextRow) -> bool:
@@ -269,7 +273,7 @@ class _Walk:
                     starts = (
                         self.section.stem,
                         opener.stem,
-                        opener.atoms if opener.atoms[-1:] == self.own[-1:] else (),
+                        opener.atoms if opener.atoms[-1:] == self.own[-1:] and not opener.ends_in_a_part else (),
                     )
                     own = max((each for each in starts if atoms[: len(each)] == each), key=len, default=())
                     is_a_step = at > 0 and len(atoms) == 1 and not label.role and atoms[0].isdecimal()
@@ -306,7 +310,7 @@ class _Walk:
             ):
                 self._open(path, stated)
                 own = "" if self.found[-1].part and (own.strip(),) in [x.atoms for x in row.labels] else own
-                self.found[-1].is_sure &= bool(stated) or all(each.stem or not each.is_guessed for each in row.labels)
+                self.found[-1].is_sure &= bool(stated) or not any(map(_is_a_guessed_part, row.labels))
             elif len(several) > 1 and not self.found[-1].path and not any(map(self._is_answered, several)):
                 self.found += (_Run(part=part, has_a_statement=True, is_joined=part != several[0]) for part in several)
             elif stated not in (None, self.found[-1].part) and (is_set_again or not self._is_answered(stated)):

@@ -19,6 +19,7 @@ from symprob.maths.numbers import Scalar, enclosure, is_rational
 
 LONGEST_ROW = 20_000
 UNKNOWN_VALUE = "\ufffc"  # in place of inline code that could not be worked out
+_LONGEST_LEADER = 40  # characters before a page number
 
 RowKind: TypeAlias = Literal["text", "heading", "table", "comment", "value", "code", "picture", "rule"]
 
@@ -36,6 +37,8 @@ _SHARE = re.compile(r"\s*(?:0?\.\d+|[\d.]+ ?%|\d+/\d+)\s*")
 _OF_LABELS = re.compile(rf"(?i)(?:{'|'.join(PROBLEM_WORDS)}|q|part|no|#)\W*(?:no|number)?\W*")  # a column's heading
 _OF_ANSWERS = re.compile(r"(?i)(?:my |your |final )?(?:answer|ans|solution|result|probability)s?\W*")
 _NO_CODE = re.compile(r"[^\W\d]{4,12} \d[\w.():]{0,8}\s*$|\d{0,2}[a-h]\)(?: |$)")
+_CONTENTS = re.compile(r"(?i)\W*(?:table of )?contents\W*")
+_PAGE_NUMBER = re.compile(r"(?:\.\s?\.\s*|\s\s|\t)\d{1,3}\s*$")
 _MARGIN = re.compile(r"\s*+(?:(?:In ?|Out ?)?\[\d{1,3}\]: |(?:[>|](?!=)\s?)*)")  # a notebook's prompt, or a quotation's
 
 
@@ -71,10 +74,20 @@ def rows_of(document: Document, known: Collection[Atoms]) -> list[TextRow]:
     """The rows in reading order. `known` are the labels of the sheet's problems."""
     reader = _RowReader(known, decimal_sign("\n".join(each.text for each in document.blocks if each.kind != "code")))
     rows = [row for at, block in _rejoined(with_consoles_as_code(document.blocks)) for row in reader.rows(at, block)]
+    rows = list(_without_contents(rows))
     titles = {label for row in rows for label in row.labels if label.shape == HOMEWORK}
     if len(titles) != 1:
         return rows
     return [replace(row, labels=(), text=row.written) if titles & {*row.labels} else row for row in rows]
+
+
+def _without_contents(rows: Iterable[TextRow]) -> Iterator[TextRow]:
+    """The rows but for the entries of a table of contents, whose page numbers would look like answers."""
+    is_listing = False
+    for row in rows:
+        if not (is_listing and _PAGE_NUMBER.search(row.written[-_LONGEST_LEADER:])):
+            is_listing = _CONTENTS.fullmatch(row.written) is not None or (is_listing and not row.written.strip())
+            yield row
 
 
 class _RowReader:
@@ -231,7 +244,7 @@ def _cells(line: str, count: int) -> list[str]:
 def _two_cells(line: str, headings: Sequence[str]) -> tuple[RowKind, str]:
     """A table's row is a line of work if it is a label, a quantity or a phrase beside its answer."""
     first, _, second = line.rpartition(" | ")
-    is_a_name = first.isupper() or re.fullmatch(r"\d+|[j-uw-z]", first.strip())  # as heads the table `x | P(x)`
+    is_a_name = first.isupper() or re.fullmatch(r"\.?\d+|[j-uw-z]", first.strip())  # as heads the table `x | P(x)`
     if counter_of(first.strip("(). ").casefold()) and not is_a_name:
         return "text", f"({first.strip('(). ')}) {second}"
     if headings and _OF_LABELS.fullmatch(headings[0]) and _OF_ANSWERS.fullmatch(headings[-1]):

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise, takewhile
 
 from symprob.apps.grade.assignment import SheetProblem
 from symprob.apps.grade.free_rows import divisions, shared_by_clues
-from symprob.apps.grade.label_series import with_lettered_series, with_numbered_series
+from symprob.apps.grade.label_series import with_decimal_parts, with_lettered_series, with_numbered_series
 from symprob.apps.grade.labels import Atoms, Label, atoms_of, counter_of
 from symprob.apps.grade.own_words import PartStatements, Statements, heads_the_work
 from symprob.apps.grade.phrasing import LONGEST_SEARCHED, sentences_in
@@ -70,11 +70,12 @@ def place_problems(
 ) -> tuple[Sequence[TextRow], list[Placing]]:
     """The rows with any labels that were learnt from the file, and a placing for each problem."""
     words = stems_in(" ".join(each.text for each in problems))
-    rows = with_lettered_series(rows, words)
+    known = [atoms_of(each.label) for each in problems]
+    rows = with_decimal_parts(with_lettered_series(rows, words), known)
     found = _placings(rows, problems, statements)
     if 2 * sum(any(section.is_sure for section in each.sections) for each in found) > len(found):
         return rows, found
-    numbered = with_numbered_series(rows, [atoms_of(each.label) for each in problems], words)
+    numbered = with_numbered_series(rows, known, words)
     if numbered is rows or not _counts_problems(_Outline(numbered, problems)):
         return rows, found
     return numbered, _placings(numbered, problems, statements)
@@ -195,6 +196,7 @@ class _Outline:
         self._openings = [_openings(each.setup) for each in problems]
         self._opened = [self._statements_opened(row) for row in rows]
         self._statements = [PartStatements(each.setup, each.statements) for each in problems]
+        self._has_numbered_headings = any(row.kind == "heading" and label.stem for row in rows for label in row.labels)
         self._lettered = any((atoms_of(each.label) or "0")[-1].isalpha() for each in problems)
         self.marked = [at for at, row in enumerate(rows) if row.labels or row.is_titled]
         self._of_parts = set(filter(self._heads_a_part, self.marked))
@@ -235,7 +237,7 @@ class _Outline:
                 if label.stem and not goes_on:
                     above = label.stem if label.role == "problem" or len(label.stem) > 1 else above
                     yield (last := Section(at, self._end(at, label), label, label.stem))
-                if self._lettered and label.stem != label.atoms:
+                if self._lettered and label.atoms[-1].isalpha():
                     yield Section(
                         at, self._end(at, label, label.atoms), label, (*(label.stem or above), label.atoms[-1])
                     )
@@ -289,7 +291,8 @@ class _Outline:
         """Whether only a bare number opens it."""
         label, at = section.label, section.start
         is_bare = label is not None and not label.role and len(section.stem) == 1
-        return is_bare and not (self.rows[at].is_titled or any(self._opened[at : at + 2]))
+        is_titled = self.rows[at].is_titled and (self.rows[at].kind != "comment" or not self._has_numbered_headings)
+        return is_bare and not (is_titled or any(self._opened[at : at + 2]))
 
     def further_problems(self, taken: Sequence[Section]) -> list[Section]:
         """Those that are labelled as problems, or as the `taken` ones are, with other numbers than these."""

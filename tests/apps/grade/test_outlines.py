@@ -205,3 +205,58 @@ def test_a_number_out_of_turn_ends_a_part():
 
 def test_an_arrow_may_lead_from_arithmetic_to_its_value():
     assert statuses("Problem 2\n\n(a) 0.15 + 0.1 -> 0.25\n\n(b) 0.06/0.09 => 0.667") == "wc"
+
+
+@pytest.mark.parametrize(
+    ("problem", "part"),
+    [
+        ("", "### {number}.{place}"),
+        ("", "Question {number}.{place}"),
+        ("", "{number}.{place})"),
+        ("{number}   Question {number}", "**{number}.{place}**"),
+    ],
+)
+def test_decimals_for_lettered_parts_are_a_guess(problem, part):
+    assert statuses(laid_out(problem, part), SHEET) == "crrc"
+
+
+def test_a_decimal_that_goes_on_from_the_last_labels_bare_arithmetic():
+    text = "Problem 1\n1.1 {}\n1.2 {}\nProblem 2\n2.1 {}\n2.2 {}".format(*WORK)
+    assert statuses(text, SHEET, "work.txt") == "crrc"
+
+
+def test_decimals_with_one_first_number_count_problems():
+    text = "Exercise 2.1\n(a) {}\n(b) {}\nExercise 2.2\n(a) {}\n(b) {}".format(*WORK)
+    assert statuses(text, SHEET, "work.txt") == statuses(text.replace("se 2.", "se 7."), SHEET, "work.txt")
+
+
+def test_page_numbers_in_a_table_of_contents_are_no_answers():
+    contents = "Contents\nProblem 1 . . . . 2\n(a) . . . . 2\nProblem 2   3\n(b) . . . . 4\n\n"
+    assert statuses(contents + laid_out("Problem {number}", "({letter})"), SHEET, "work.txt") == "cwwc"
+
+
+@pytest.mark.parametrize("comment", ["1 - p = 0.3", "1. Set up the numbers"])
+def test_a_number_in_a_comment_starts_no_problem_among_headings(comment):
+    work = [*WORK[:2], f"```{{r}}\n# {comment}\n0.7^4\n```", WORK[3]]
+    assert statuses(laid_out("## Problem {number}", "({letter})", work), SHEET, "work.Rmd") == "cwcc"
+
+
+def test_a_hint_in_brackets_belongs_to_the_statement():
+    text = f"Problem 2\n(a) {C} (Hint: use P(X = 4) when p = 0.7)\n{{}}\n(b) 2.8"
+    assert [statuses(text.format(work), SHEET, "work.txt")[2] for work in ("0.2401", "0.343")] == ["c", "w"]
+
+
+def test_a_bar_parts_two_named_results():
+    sheet = 'problem 1\nX ~ binomial(25, 0.1)\npart a "Find the mean and the standard deviation."\nE[X]\nSD(X)'
+    assert statuses("Problem 1\n(a) Mean = 2.5 | SD = 1.5", sheet) == "cc"
+    assert "c" not in statuses("Problem 1\n(a) Mean = 1.5 | SD = 2.5", sheet)
+
+
+def test_a_decimal_in_a_table_is_no_label():
+    text = "Problem 2\n\n(a)\n\n|p|q|\n|-|-|\n|.1|.9|\n\n0.7^4 = 0.2401\n\n(b) 2.8"
+    assert statuses("Problem 1\n\n(a) 0.09\n\n(b) 0.667\n\n" + text, SHEET) == "cccc"
+
+
+def test_decimals_under_letters_are_answers():
+    text = "Problem 1\n(a) 0.09\n(b) 0.667\nProblem 2\n(a)\n2.1 shots\n(b)\n2.2 shots"
+    assert marks(text, SHEET, "work.txt")[3].answer == "2.2"
