@@ -35,6 +35,8 @@ PARTS = MODEL + "".join(
         ("A and B are independent.\nThey are dependent.", "rrr"),
         ("A and B are independent given C.\nB and C are dependent.", "rrr"),
         ("A and B are independent of C.", "rrr"),
+        ("A and B are dependent.\nFalse, as 1/6 = 1/6.\nA and C are dependent.\nTrue.", "rrr"),
+        ("A and B are independent. F\nA and C are independent. F", "rrr"),
         ("A, B and C are independent.", "rrr"),
     ],
 )
