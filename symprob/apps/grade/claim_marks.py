@@ -11,7 +11,7 @@ from symprob.apps.grade.problem_work import QuestionWork
 from symprob.apps.grade.proofs import ProofReader, as_comparison
 from symprob.apps.grade.stated_reasons import line_that_tests_overlap, tests_something_else
 from symprob.apps.grade.working import Fault
-from symprob.apps.grade.yes_or_no import Stance, leans_the_other_way, said_of
+from symprob.apps.grade.yes_or_no import Stance, leans_the_other_way, said_of, said_of_its_pair
 from symprob.model.claims import Independence, Relation
 from symprob.model.terms import Term, has_probability
 from symprob.results import Verdict
@@ -36,12 +36,11 @@ def claim_mark(work: QuestionWork, holds: bool) -> Mark | None:
 
 def _of_yes_or_no(work: QuestionWork, holds: bool, statement: str) -> Mark | None:
     stretch, claim = work.stretch, work.question.query
-    claims = [each.query for each in stretch.questions if isinstance(each.key, Verdict)]
-    if sum(type(each) is type(claim) for each in claims) > 1 or stretch.holds_other_parts:
-        return None
-    if not (
-        said := said_of(claim, statement, work.part.rows, len(claims) == 1 and (work.is_alone or stretch.is_labelled))
-    ):
+    others = [each for each in stretch.questions if isinstance(each.key, Verdict) and each is not work.question]
+    said = said_of(claim, statement, work.part.rows, not others and (work.is_alone or stretch.is_labelled))
+    if rivals := [each.heading.query for each in others if type(each.query) is type(claim)]:
+        said = said_of_its_pair(work.question.heading.query, rivals, said, work.part.rows)
+    if not said or stretch.holds_other_parts:
         return None
     stances, right = {each.stance for each in said}, Stance.of(holds)
     if len(stances) > 1 or Stance.UNCLEAR in stances:

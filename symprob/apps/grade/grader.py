@@ -10,6 +10,7 @@ from symprob.apps.grade.assignment import Assignment, SheetProblem, picks_for
 from symprob.apps.grade.event_phrases import probability_mentions
 from symprob.apps.grade.extract import Passage, side_text
 from symprob.apps.grade.labels import atoms_of
+from symprob.apps.grade.listed_claims import with_claims_apart
 from symprob.apps.grade.marking import marks_for
 from symprob.apps.grade.marks import Graded, Mark, Status
 from symprob.apps.grade.matching import MOST_MATCHINGS, Matching, Restated, matchings
@@ -97,7 +98,7 @@ class Grader:
             else:
                 yield from _all_marked(problem, "review", "the problem could not be found in the file", document)
             return
-        stretches = stretches_of(problem, placing, rows, sheet.wording)
+        stretches = list(with_claims_apart(stretches_of(problem, placing, rows, sheet.wording), problem.text))
         parts = [PartWork.of(each, problem) for each in stretches]
         if sum(len(part.passages) + len(part.later) for part in parts) > MOST_PASSAGES:
             yield from _all_marked(

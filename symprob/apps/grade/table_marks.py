@@ -202,7 +202,7 @@ def _lines_beside(cells: Sequence[Sequence[str]], values: Sequence[str]) -> Iter
     if values and len({len(row) for row in cells}) == 1:
         for lines in (cells, list(zip(*cells, strict=True))):
             for at, heads in enumerate(lines):
-                names = [each.casefold() for each in heads]
+                names = [re.sub(r"^\.", "0.", each.casefold()) for each in heads]
                 if all(names.count(value) == 1 for value in values) and len(names) <= len(values) + 2:
                     for line in lines[:at:-1]:
                         pairs = zip(names, line, strict=True)

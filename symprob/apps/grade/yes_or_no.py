@@ -65,6 +65,12 @@ _TURNS_ROUND = re.compile(r"(?i)\\not|\b(?:wrong|fail|against|not (?:in)?depend|
 _OPPOSED = {"=": r"differ|change|affect|\bdepend", ">": r"less|smaller|lower", "<": r"more|greater|larger|higher"}
 _NAMES_INDEPENDENCE = re.compile(r"(?i)⊥|⫫|\\perp|d-sep|ind[eé]pend|unabh|независ|독립|独立|獨立")
 _NAMES_DEPENDENCE = re.compile(r"(?i)\b(?:depend|associated|related)")
+_PAIR_ASKED = re.compile(r"(?:disjoint )?(\w+)(?: ⊥|,) (\w+)")
+_LONE_WORD = re.compile(r"\W*[^\W\d]+\W*")
+_PAIR_SAID = re.compile(
+    rf"(?i:\W*(?:yes|no|{SO}|the|events)\b)*[\s,:•*-]*(\w+)(?: +and +| ?[,&] *)(\w+) +are (?:not )?(?:mutually )?\w+"
+    r"(?:\W*$|,? (?:because|since|as)\b(?! well)(?!.*(?:dependent|disjoint|exclusive)))"
+)
 
 
 class Stance(Enum):
@@ -135,6 +141,29 @@ def said_of(claim: Query, statement: str, rows: Sequence[TextRow], is_alone: boo
     if bare and not asserted:
         bare += [Said(each, row) for row, text in texts for each in _implied(text, wording)]
     return [*bare, *asserted]
+
+
+def are_verdicts(rows: Sequence[TextRow]) -> bool:
+    """Whether all the rows open with a yes or a no, or all with a lone word such as `Independent`."""
+    openings = [_CLAUSE_END.split(_statements(text)[0])[0] for _, text in _texts(rows)]
+    styles = (_BARE.match, _INDEPENDENT.alone.fullmatch, _DISJOINT.alone.fullmatch)
+    return len(openings) == len(rows) and any(all(map(style, openings)) for style in styles)
+
+
+def said_of_its_pair(question: str, rivals: Sequence[str], said: Sequence[Said], rows: Sequence[TextRow]) -> list[Said]:
+    """What is said of the two events that the question names.
+
+    Nothing, if a sentence may be about several pairs, or may be an option that a word such as `False` answers.
+    """
+    sentences = (each for _, text in _texts(rows) for each in _statements(text) if not _PAIR_SAID.match(each))
+    if any(_BARE.match(_CLAUSE_END.split(each)[0]) or _LONE_WORD.fullmatch(each) for each in sentences):
+        return []
+    asked = [
+        frozenset(found.groups()) if (found := _PAIR_ASKED.fullmatch(each)) else None for each in (question, *rivals)
+    ]
+    named = [frozenset(found.groups()) if (found := _PAIR_SAID.match(each.sentence)) else None for each in said]
+    is_plain = None not in asked and asked.count(asked[0]) == 1 and {*named} <= {*asked}
+    return [each for each, pair in zip(said, named, strict=True) if is_plain and pair == asked[0]]
 
 
 def _in_columns(rows: Sequence[TextRow], wording: _Wording) -> Iterator[Said]:
