@@ -341,20 +341,26 @@ def alarm(seconds: float) -> Iterator[None]:
         yield
         return
 
-    is_set = True
+    is_set, has_rung = True, False
 
     def ring(_signal: int, frame: FrameType | None) -> None:
+        nonlocal has_rung
         if not is_set:  # it came as the timer was being cleared; a snooze now would end the process
             return
         if frame and _must_go_on(frame):
             signal.setitimer(signal.ITIMER_REAL, _SNOOZE)
         else:
+            has_rung = True
             raise Timeout
 
     before = signal.signal(signal.SIGALRM, ring)
     signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         yield
+    except Exception:
+        if has_rung:  # a library in C, such as gmpy2, may put an error of its own in the place of `Timeout`
+            raise Timeout from None
+        raise
     finally:
         is_set = False
         signal.setitimer(signal.ITIMER_REAL, 0)

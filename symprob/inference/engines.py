@@ -10,6 +10,7 @@ from symprob.inference.finite.compiled import CompiledModel
 from symprob.inference.finite.evaluator import InstanceEvaluator, NetworkEvaluator
 from symprob.inference.tables import CPT
 from symprob.model.claims import Best, Fact, Goal, Query, Relation, terms_of
+from symprob.model.distributions import Draw
 from symprob.model.facts import FactBase
 from symprob.model.support import AnySize
 from symprob.model.terms import ConditionalMoment, Value, has_entropy, walk
@@ -177,7 +178,7 @@ def engine_for(
         from symprob.inference.markov.chain_engine import ChainEngine
 
         return ChainEngine(model, facts, engine_for)
-    if needs.calculus or (model.calculus_facts and any(fact in model.calculus_facts for fact in facts)):
+    if needs.calculus or (model.calculus_facts and any(_takes_calculus(model, fact) for fact in facts)):
         from symprob.inference.density.formula_engine import FormulaEngine
 
         return FormulaEngine(model, facts, engine_for)
@@ -198,6 +199,12 @@ def engine_for_families(model: FactBase, facts: Sequence[Fact], said: Sequence[Q
     from symprob.inference.moments.moment_engine import sample_engine
 
     return sample_engine(model, facts, said, _for_what_is_drawn)
+
+
+def _takes_calculus(model: FactBase, fact: Fact) -> bool:
+    """A draw need not be one that the model has filed, since `check` tries misreadings of them."""
+    is_a_new_draw = isinstance(fact.content, Draw) and fact not in model.topics.of_fact
+    return model.takes_calculus(fact.content) if is_a_new_draw else fact in model.calculus_facts
 
 
 def _is_for_moments(model: FactBase, facts: Iterable[Fact], said: Sequence[Query]) -> bool:

@@ -169,7 +169,8 @@ def _rarer_counts(sides: Iterable[Term], total: Term, fixed: Term, at: TermValue
 def _chance(law: JointLaw, method: str, total: Term, fixed: Term, event: Term, at: TermValues) -> Expr:
     region, mean = at.region, at.number(Moment("E", (total,), fixed))
     spread = mean if method == "poisson" else at.number(Moment("Var", (total,), fixed))
-    if spread not in INFINITE and region.has(spread, NIL) and region.solved:  # as a binomial's is where p is 0
+    # One case of the parameters, such as a binomial's p = 0, or one not proved empty, must not refuse the others.
+    if spread not in INFINITE and (region.solved or spread.free_symbols) and not region.has(spread, POSITIVE):
         raise UndefinedValue("a constant has no approximation")
     if method == "poisson":
         start, step = _lattice(law, total, TRUE, at, is_widest=False) or (S.Half, S.Zero)

@@ -284,6 +284,8 @@ def _from_a_table(search: ReadingSearch) -> tuple[Judged, ReadingSearch] | None:
         if after is None and (found := following.find()):
             after, decision = found.after, found.decision
         if after:
+            if decision.proof and has_names(step.left):  # the facts gave the value that was looked up
+                decision = replace(decision, proof=replace(decision.proof, rests_on="numbers"))
             rounding = Rounding(LineReading({}, step.left), after, decision)
             return Judged(step, replace(decision, verdict="rounded"), rounding, is_looked_up=True), following
     return None

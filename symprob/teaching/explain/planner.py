@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from symprob import budget, limits
 from symprob.budget import Price, Share, Undecided
 from symprob.inference.tables import Underdetermined
-from symprob.model.terms import ONE, TRUE, Moment, Prob, RandomVar, Term, has_probability, minus, taking
+from symprob.model.terms import ONE, TRUE, Moment, Prob, RandomVar, Term, free_symbols, has_probability, minus, taking
 from symprob.teaching.explain.context import Context
 from symprob.teaching.explain.from_tables.law_search import LawSearch, is_elaborate
 from symprob.teaching.explain.from_tables.number_sources import with_its_total
@@ -127,7 +127,8 @@ class Planner:
     def _options(self, term: Term) -> Iterator[Route]:
         """The ways to work out the quantity, best first."""
         if not self.context.engine.has_tables:
-            if (finite := self.context.engine.for_working(term)).has_tables:
+            # The ways for tables work out numbers, and `P(X = x, Y = y)` under a sum is none.
+            if not free_symbols(term) and (finite := self.context.engine.for_working(term)).has_tables:
                 planner = Planner(Context(finite, term))
                 planner.work_out(term)
                 yield planner.route
