@@ -165,6 +165,8 @@ def _is_an_input(
         return not any(_OR.match(each.passage.context.lead) for each in _next_to(other, forms))
     if other.is_in_code or _OR.match(context.lead) or (other.name and not _has_its_own_name(other, forms, question)):
         return False
+    if other.is_derived and other not in terms and not any(other.value in form.inputs for form in forms):
+        return False  # it is only near a number in the working
     is_put_forward = other.is_alone or other.is_led_to or is_called_the_answer(other, question)
     return bool(other.name) or not is_put_forward
 

@@ -70,6 +70,7 @@ class Candidate:
     chain: ReadChain | None = None  # that ends in it
     quantities: tuple[Term, ...] = ()  # that its chain names
     name: str = ""  # what heads its chain, or its variable in code
+    formula: str = ""  # what an earlier chain with no value says that its name equals
     words: str = ""  # around it
     inputs: frozenset[Scalar] = field(default_factory=frozenset)  # the numbers that it was worked out from
     is_worked: bool = False
@@ -96,6 +97,11 @@ class Candidate:
     def is_bare(self) -> bool:
         """Whether it is a number with no words, name or working."""
         return self.is_alone and not (self.is_worked or self.name or self.is_in_code)
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether its chain goes through a formula in probabilities."""
+        return self.chain is not None and any([*probability_mentions(side.text)] for side in self.chain.sides[1:])
 
     @property
     def place(self) -> tuple[int, ...]:
@@ -162,7 +168,8 @@ class Candidate:
 
     def is_used_by(self, other: "Candidate") -> bool:
         """Whether the other was worked out from this one, by its name or by its value."""
-        if len(self.name) > 3 and self.name.replace(" ", "") in other.passage.text.replace(" ", "")[1:]:
+        working = f"{other.passage.text};{other.formula * (self.name != other.name)}"
+        if len(self.name) > 3 and self.name.replace(" ", "") in working.replace(" ", "")[1:]:
             return True
         inputs = other.inputs_in_order
         return any((at := bisect_left(inputs, low)) < len(inputs) and inputs[at] <= high for low, high in self._copies)

@@ -51,6 +51,7 @@ _CITES_EQUATIONS = re.compile(r"\(\d\)(?: ?[-+/] ?\(\d\))+|\\d?frac(?:\{\(\d\)\}
 _AT_INFINITY = re.compile(r"(?:\\infty|∞).{0,80}\be\^\{?-\w?(?:\\infty|∞)")
 _OF_AN_EVENT = re.compile(r"(?i)\b(?:probability|chance) (?:of|that)(?: the| an?| getting)*$")  # `sum = 7 = 1/6`
 _TRUTH = re.compile(r"\b(\w+) ?= ?(T|F|[Tt]rue|[Ff]alse|[Yy]es|[Nn]o)\b")
+_CAPITAL = re.compile(r"(?<![^\W\d])(?<!\\)[CK](?![\w^]| ?[(\[])")
 _ALL_BUT_EQUAL = Fraction(1, 20)
 
 
@@ -225,6 +226,16 @@ class ChainReader:
                     text = text[: mention.start + 1] + inside + text[mention.end :]
         return text
 
+    def _with_small_constants(self, text: str) -> str:
+        """`K` is the sheet's constant `k`, if no K is known and it stands outside any probability."""
+        names = self.setting.model.names
+
+        def as_ours(found: re.Match[str]) -> str:
+            is_ours = found[0].lower() in names.quantities and not self._is_a_name(found[0])
+            return found[0].lower() if is_ours else found[0]
+
+        return text if [*probability_mentions(text)] else _CAPITAL.sub(as_ours, text)
+
     def _with_truths(self, text: str) -> str:
         """`B = T` and `B = yes` are `B = 1`, if B is a variable of just 0 and 1, and `B = true` if it is an event."""
 
@@ -244,7 +255,7 @@ class ChainReader:
 
     def _readings(self, text: str) -> list[str]:
         return self.matching.readings(
-            self._with_truths(self._with_capitals(self._with_phi(text))),
+            self._with_truths(self._with_capitals(self._with_small_constants(self._with_phi(text)))),
             has_parameter_p="p" in self.setting.model.names.quantities,
         )
 

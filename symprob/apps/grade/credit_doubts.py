@@ -145,6 +145,9 @@ def _formula_with_another_value(answer: JudgedAnswer, own: OwnValues) -> int | N
     is_a_formula = all(each.value is None for each in work.own if each.passage is above[-1])
     chain = work.checker.read(above[-1])
     values = own.values(chain) if is_a_formula and _ONE_CALL.fullmatch(chain.sides[0].text) else []
+    mentions = (each.event for side in chain.sides[1:] for each in probability_mentions(side.text))
+    if answer.read.is_named and {each.event for each in probability_mentions(best.name)}.intersection(mentions):
+        return None  # it is solved for the answer
     parts = map(Fraction, (best.value, 1 - best.value, *best.inputs_in_order))
     return chain.line if values and all(are_far_apart(values[-1], each) for each in parts) else None
 
@@ -247,7 +250,7 @@ def _word_for_another_event(answer: JudgedAnswer, found: Candidate) -> str:
         return ""
     event = {each for each in stems_in(heading.query.partition("|")[0]) if each.isalpha() and len(each) > 1}
     told, context = stems_in(heading.setup), found.passage.context
-    words = {stem(each): each for each in content_words(label) if each.isalpha() and each != "one"}
+    words = {stem(each): each for each in content_words(label) if each.isalpha() and each not in ("one", "and")}
     stated = [stem(each) for each in content_words(answer.question.wording)]
     own = [each for each in words if each not in stems_in(f"{answer.question.wording} {heading.query}")]
     is_called_so = found.outline is not None and len(own) == len(words)

@@ -34,6 +34,7 @@ _POINTS_EARNED = re.compile(r"(?i)\bpoints?\b")
 _GIVES_A_REASON = re.compile(
     r"(?i)(?:\b(?:because|since|whereas|while|although|we know|are told)|^\W*(?:if|given|note|recall))\b[^,]*$"
 )
+_ENDS_A_REASON = re.compile(r"(?<=[\d%)]) we (?=obtain|get|find|conclude)")  # where its comma is left out
 _OPENS_A_REASON = re.compile(r"(?i)\W*(?:because|since)\b")
 _IS_BESIDE_THE_POINT = re.compile(r"(?i)\b(?:remaining|the rest|conversely|check(?:ed|ing| that)|sanity|verif\w+)\b")
 _IS_UNCHANGED = re.compile(r"(?i)\b(?:still|same|remains?|simply|original)\b")
@@ -95,7 +96,7 @@ class Weigher:
             or self._says(_POINTS_EARNED, unit)
         ):
             return Strength.NONE
-        clause = CONCLUDES.split(context.before)[-1]
+        clause = _ENDS_A_REASON.split(CONCLUDES.split(context.before)[-1])[-1]
         is_displayed = bool(passage.links) and not context.lead and not context.sentence[1]
         if passage.row.kind == "table" or passage.is_aside or (_GIVES_A_REASON.search(clause) and not is_displayed):
             return Strength.MENTIONED

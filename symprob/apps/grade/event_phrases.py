@@ -94,6 +94,8 @@ def outline_of(event: EventPhrase) -> str:
     """`|` for a conditional probability, `or` or `and` for a compound event, and nothing for a simple one."""
     if isinstance(event, str):
         return ""
+    if event.operator == "and" and len(set(event.operands)) < len(event.operands):
+        return ""  # one sequence of outcomes, as `H, T, H` is
     return outline_of(event.operands[0]) if event.operator == "not" else event.operator
 
 

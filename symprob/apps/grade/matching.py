@@ -330,7 +330,9 @@ class _Search:
             )
 
     def _may_mean(self, phrase: str, target: _Target) -> bool:
-        """`X = 2` may be a label or another variable's 2, but no other number, and no event."""
+        """`X = 2` may be a label or another variable's 2, but no other number or event. `X > 2` is no number."""
+        if re.search(r"[<>≤≥]|\\[lg]eq?\b", phrase) and target.value not in (0, 1):
+            return isinstance(target.value, str)
         found = _TAKES.fullmatch(phrase)
         if not found or found[1].casefold() not in self.counts:
             return True

@@ -35,6 +35,7 @@ _IN_ANY_FORMULA = re.compile(r"\^\s?\{?2\}?|_\{[^{}]*\}|(?<![\d.])1\s*-(?=\s*[^\
 _OUTCOMES = re.compile(
     r"[^=]{1,40}= (?:\d+(?:,\d\d?){2,}|\\?\{[\d() ]*,[\d(), ]*\\?\}|\(\d ?, ?\d\))"
 )  # a list, and no value
+_ONLY_PLUSES = re.compile(r"[ +]+")
 _DIGITS_OF_A_FLOAT = 14
 _NAME = re.compile(r"(?!\d)(?:\\?\w+\s?(?:[(\[](?>(?:[^()\[\]]|\([^()]*+\))*)[)\]])?|[\w{}\\ ]+)")
 
@@ -46,6 +47,7 @@ class CandidateReader:
         self._givens, self._reader, self._weigher = problem.givens, reader, Weigher(problem)
 
     def candidates(self, passages: Sequence[Passage]) -> Iterator[Candidate]:
+        formulas: dict[str, str] = {}
         for passage in passages:
             row = passage.row
             if passage.name:
@@ -58,7 +60,10 @@ class CandidateReader:
                 yield from filter(None, [self._of_code(passage, row.result)])
             elif passage.links or _DIGIT.search(passage.text):
                 chain = self._reader.read(passage)
-                yield from filter(None, [self._of_chain(passage, chain)])
+                if found := self._of_chain(passage, chain):
+                    yield replace(found, formula=formulas.pop(found.name, ""))
+                elif chain.sides[0].text:
+                    formulas[chain.sides[0].text] = " = ".join(side.text for side in chain.equal_sides[1:])
                 compared = chain.sides[len(chain.equal_sides) :]
                 yield from (Candidate.of_number(passage, side) for side in compared if side.value is not None)
 
@@ -132,6 +137,7 @@ class CandidateReader:
             return replace(found, strength=Strength.NONE)
         found = self._weigher.weighed(found)
         is_on_the_way = end > 0 and sides[0].text and not sides[0].term and not _is_a_name(sides[0])  # as 0.7x = 0.5 is
+        is_on_the_way = is_on_the_way and not _ONLY_PLUSES.fullmatch(without_mentions(sides[0].text))
         first = sides[0].term if sides[0].value is None else None
         if first and _is_an_unknown(first):
             if found.value == 1:  # the total that fixes a density's constant

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -115,6 +116,13 @@ class QuestionWork:
     def is_placed(self) -> bool:
         """Whether what stands in its stretch is certainly meant for it."""
         return self.stretch.is_sure and (self.stretch.is_labelled or not self.other_questions)
+
+    def by_itself(self) -> "QuestionWork":
+        """The work as if its part asked nothing else."""
+        narrowed = copy(self)
+        narrowed.stretch = replace(self.stretch, questions=(self.question,))
+        narrowed.part = replace(self.part, stretch=narrowed.stretch)
+        return narrowed
 
     def faults_beside(self, rows: Collection[TextRow] = ()) -> list[Fault]:
         """The steps in doubt in the rest of a part that it has to itself."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby, zip_longest
 from typing import TypeAlias
@@ -12,6 +13,7 @@ from symprob.apps.grade.candidate import Candidate, Strength
 from symprob.apps.grade.carrying import is_carried
 from symprob.apps.grade.chain_reading import ReadChain
 from symprob.apps.grade.closeness import Fit, ValueJudge
+from symprob.apps.grade.event_phrases import probability_mentions
 from symprob.apps.grade.extract import Passage, side_text
 from symprob.apps.grade.marks import IN_DOUBT, Mark, Status
 from symprob.apps.grade.problem_work import QuestionWork
@@ -32,6 +34,7 @@ _VALUE = r"((?:[-−] ?)?[\w.]+)"
 _ROW_NAME = re.compile(rf"(?:[Ppf]|Pr|pmf)(?:_\S+)? ?[(\[]\W*?(?:[\w{{}}]+ ?= ?)?{_VALUE}(?: [a-z]+)?[ \\}}]*[)\]]")
 _BEFORE_A_CASE = re.compile(r"[,& ]*(?:[,&]|if|for|when)")
 _ROW_BEFORE = re.compile(rf"\b[A-Za-z] = {_VALUE} :$")
+_SPACED_ROW = re.compile(r"[^\W\d]\S{0,12}(?:\s+[-−]?[\d./]+){3,}")
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "review", "correct")
 
 
@@ -42,9 +45,10 @@ def table_mark(work: QuestionWork, quantity: Term) -> Mark | None:
         return named.doubted("it is unclear whether this is the answer", IN_DOUBT)
     if named and named.status == "correct":
         return unless_faulty(work, named)
-    readers = (_listed_entries, _drawn_entries, _entries_by_formula, _shown_entries) if work.is_alone else ()
+    readers = [_listed_entries, _drawn_entries, _entries_by_formula, _shown_entries]
+    readers = readers if work.is_alone else [] if work.stretch.holds_other_parts else [_drawn_entries]
     if entries := next(filter(None, (read(work) for read in readers)), None):
-        listed = _of_entries(work, entries)
+        listed = _of_entries(work.by_itself(), entries)
         return named if named and (listed.status == "review" or named.status == "wrong") else listed
     return named
 
@@ -139,7 +143,13 @@ def _of_entries(work: QuestionWork, entries: Entries) -> Mark:
 def _values(work: QuestionWork) -> list[str]:
     """What heads each row of the table that is asked for."""
     key = work.question.key
-    return [", ".join(row.values).casefold() for row in key.rows] if isinstance(key, Table) else []
+    return [_as_a_head(", ".join(row.values)) for row in key.rows] if isinstance(key, Table) else []
+
+
+def _as_a_head(text: str) -> str:
+    """One spelling for each value, so that `.50` heads the row of 0.5."""
+    text = re.sub(r"^[-−] ?", "-", text.casefold())
+    return f"{Decimal(text).normalize():f}" if re.fullmatch(r"-?\d{0,9}\.\d{1,9}", text) else text
 
 
 def _is_a_distribution(entries: Entries) -> bool:
@@ -155,7 +165,7 @@ def _listed_entries(work: QuestionWork) -> Entries:
         named = _ROW_NAME.fullmatch(each.name) or _ROW_BEFORE.search(each.passage.context.before)
         is_a_case = following and len(following.name) == 1 and _BEFORE_A_CASE.fullmatch(following.passage.context.lead)
         value = following.text if is_a_case else named[1] if named else ""
-        if value and not entries.setdefault(re.sub(r"[-−] ?", "-", value.casefold()), each).agrees_with(each):
+        if value and not entries.setdefault(_as_a_head(value), each).agrees_with(each):
             return {}
     return entries if len(entries) > 1 else {}
 
@@ -185,13 +195,23 @@ def _drawn_entries(work: QuestionWork) -> Entries:
     found = [
         {head: Candidate.of_number(Passage(rows[-1]), work.checker.side(cell)) for head, cell in line.items()}
         for rows in tables
+        if work.is_alone or _is_headed_as_asked(work, rows)
         for line in _lines_beside([_cells(row) for row in rows], _values(work))
     ]
     return max(reversed(found), key=_is_a_distribution, default={})
 
 
+def _is_headed_as_asked(work: QuestionWork, rows: Sequence[TextRow]) -> bool:
+    """Whether the table's only `P( )` is the question's, in either case, and is no other question's."""
+    said = [each.inside.replace(" ", "").casefold() for row in rows for each in probability_mentions(row.text)]
+    asked = {each: each.heading.query.replace(" ", "").casefold() for each in work.stretch.questions}
+    return len(said) == 1 and [each for each, text in asked.items() if text == f"p({said[0]})"] == [work.question]
+
+
 def _cells(row: TextRow) -> list[str]:
-    """Those of a table's row, or of a row of a LaTeX array."""
+    """Those of a table's row, of a row of a LaTeX array, or of a heading and numbers with only spaces between."""
+    if row.kind == "text" and _SPACED_ROW.fullmatch(row.text.strip()):
+        return row.text.split()
     is_an_array = row.kind == "text" and not re.search(rf"&\s*(?:{LINK})", row.text)
     sign = " | " if row.kind == "table" else "&" if is_an_array else "\n"
     return [each.replace(BREAK, " ").strip() for each in row.text.split(sign)]
@@ -202,7 +222,7 @@ def _lines_beside(cells: Sequence[Sequence[str]], values: Sequence[str]) -> Iter
     if values and len({len(row) for row in cells}) == 1:
         for lines in (cells, list(zip(*cells, strict=True))):
             for at, heads in enumerate(lines):
-                names = [re.sub(r"^\.", "0.", each.casefold()) for each in heads]
+                names = [_as_a_head(each) for each in heads]
                 if all(names.count(value) == 1 for value in values) and len(names) <= len(values) + 2:
                     for line in lines[:at:-1]:
                         pairs = zip(names, line, strict=True)
