@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from symprob.apps.grade.candidate import is_one_number
 from symprob.apps.grade.event_phrases import has_a_slash
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.marks import Mark
@@ -70,7 +71,7 @@ def _wrong_steps(work: QuestionWork, holds: bool) -> Iterator[Fault]:
         for fault in work.checker.judge(work.checker.read(passage)).faults:
             step, is_tested = fault.judged.step, _TESTS.search(passage.row.text) is not None
             is_arithmetic = not (has_probability(step.left) and is_tested) and not has_probability(step.right)
-            is_worked_out = step.link != "=" or (lone_literal(step.right) and not lone_literal(step.left))
+            is_worked_out = step.link != "=" or (is_one_number(step.right) and not lone_literal(step.left))
             is_held_against = step.link == "=" and _is_a_given(work, step.right)
             if not fault.is_a_guess and (holds or (is_arithmetic and is_worked_out and not is_held_against)):
                 yield fault

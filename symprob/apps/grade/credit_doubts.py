@@ -18,12 +18,13 @@ from symprob.apps.grade.own_values import OwnValues, are_far_apart
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.standard_normal import is_a_z_score
 from symprob.apps.grade.vocabulary import content_words, numbers_in_text, stem, stems_in
-from symprob.maths.numbers import is_integer, is_rational, subtract
+from symprob.maths.numbers import is_integer, is_rational, parameters, subtract
 from symprob.model.terms import Moment, Op, Prob, has_probability
-from symprob.teaching.check.rounding.tolerance import is_within, rounds
+from symprob.teaching.check.rounding.tolerance import MOST_DRIFT, is_within, rounds
 
 _SIMULATES = re.compile(r"(?i)sim(?!pl|ilar)|boot|monte|estimat|empiric|experiment")
 _ONE_CALL = re.compile(r"\w+ ?\([^()]*\)")  # as `P(Y > 1)` and `f(2)` are
+_TICKED = re.compile(r"[\s*+-]*(?:\[[xX]\]|[☑☒])")
 _A_FUNCTION = re.compile(r"[fgF]\([^()]*\)")
 _SUPPOSES = re.compile(r"(?i)\b(?:if|assuming|suppos\w+|otherwise|unless|interpret\w*)\b")
 _COMPARES = re.compile(r"[<>≤≥]|!=|= ?0\b|\b(?:or|any)\b")  # such an event is often worked out as a complement
@@ -39,6 +40,7 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
     for rival in (*read.rivals[::-1], *_given_again(answer), *_earlier_try(answer)):
         if answer.judge.fit(rival) not in (Fit.RIGHT, Fit.ONE_DIGIT) and not rival.agrees_with(best):
             yield f"two different answers are offered: {rival.text} and {best.text}"
+    yield from (f"line {line} ticks another answer" for line in _lines_with_other_ticks(answer))
     if answer.last.is_a_percentage and answer.fits[answer.last] is Fit.OTHER_SCALE:
         yield f"{answer.last.text} {Fit.OTHER_SCALE.value}"
     if best.is_given and not (read.is_plain or read.is_named or read.is_a_result):
@@ -83,6 +85,18 @@ def doubts_of_credit(answer: JudgedAnswer) -> Iterator[str]:
         yield f"{found.text} in line {found.passage.row.line} is neither the answer nor used in it"
     if line := _formula_for_something_else(answer) or (work.is_alone and _formula_with_another_value(answer, own)):
         yield f"the formula in line {line} is not the quantity asked"
+
+
+def _lines_with_other_ticks(answer: JudgedAnswer) -> Iterator[int]:
+    """The ticked options of a list that have numbers, none of which is near the answer, even as a percentage."""
+    value = answer.judge.as_meant(answer.best).value
+    if value is None or parameters(value):
+        return
+    for row in (each for each in answer.work.part.rows if _TICKED.match(each.written)):
+        numbers = list(numbers_in_text(row.written))
+        scaled = (each for number in numbers for each in (number, Fraction(number, 100), -number))
+        if numbers and not any(is_within(MOST_DRIFT, each, value) for each in scaled):
+            yield row.line
 
 
 def _given_two_values(answer: JudgedAnswer, own: OwnValues) -> Iterator[str]:

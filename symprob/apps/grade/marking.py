@@ -24,6 +24,8 @@ def marks_for(whole: ProblemWork) -> list[Mark]:
         with whole.checkers[question].or_not_at_all():
             work = QuestionWork(whole, question)
             mark = _unless_in_doubt(work, _of_its_answer(work) or unanswered_mark(work))
+            if mark.status != "correct" and isinstance(question.key, Table):
+                whole.open_entries.update(each.value for each in work.own if each.value is not None)
         if mark.status != "correct" and isinstance(question.key, ValueAnswer):
             whole.open_keys.append(question.key.exact)
         whole.is_right_so_far &= mark.status == "correct"

@@ -70,6 +70,7 @@ class ProblemWork:
         self.is_right_so_far = True
         self.credited: set[Candidate] = set()  # the forms of the answers that were marked correct
         self.open_keys: list[Scalar] = []  # the right answers of those that were not marked correct
+        self.open_entries: set[Scalar] = set()  # the student's numbers in the tables that were not marked correct
         self.shared: dict[tuple[Checker, PartWork], dict[GradedQuestion, ReadAnswer]] = {}  # where a part has several
         self._values: dict[Checker, dict[PartWork, PartValues]] = {}
 

@@ -20,7 +20,7 @@ from symprob.apps.grade.misgivings import OPPOSITE
 from symprob.apps.grade.part_finder import is_work
 from symprob.apps.grade.tidying import LINK
 from symprob.apps.grade.vocabulary import NUMBER, numbers_in_text, share_of, stems_in
-from symprob.maths.numbers import Scalar, add, divide, is_rational, multiply, parameters, subtract
+from symprob.maths.numbers import Scalar, add, divide, is_integer, is_rational, multiply, parameters, subtract
 from symprob.model.terms import TRUE, Const, Moment, Prob, Term, all_of, op, walk
 from symprob.results import ValueAnswer
 from symprob.teaching.check.rounding.tolerance import is_within
@@ -64,8 +64,16 @@ def doubts_of_wrong(answer: JudgedAnswer) -> Iterator[str]:
         answer.judge, best, work.own, answer.earlier, work.whole.open_keys
     ):
         yield FROM_AN_EARLIER_PART
+    if _uses_an_open_table(answer):
+        yield FROM_AN_EARLIER_PART
     if not read.is_named:
         yield from _doubts_of_its_place(answer)
+
+
+def _uses_an_open_table(answer: JudgedAnswer) -> bool:
+    """Whether its working takes several entries from an earlier table that was not marked correct."""
+    used = {each for form in answer.read.forms for each in form.inputs if not is_integer(each)}
+    return len((used & answer.work.whole.open_entries) - answer.work.problem.givens) > 1
 
 
 def _may_be_misread(answer: JudgedAnswer) -> bool:
