@@ -60,11 +60,11 @@ def doubts_of_wrong(answer: JudgedAnswer) -> Iterator[str]:
             yield f"line {other.passage.row.line} has {other.text}, which may be the answer"
     yield from (f"line {line} has a number that may be the answer" for line in _lines_with_the_key(answer))
     yield from _unread(answer)
-    if may_be_carried(answer.judge, best, answer.earlier) or may_rest_on_another_part(
-        answer.judge, best, work.own, answer.earlier, work.whole.open_keys
+    if (
+        may_be_carried(answer.judge, best, answer.earlier)
+        or may_rest_on_another_part(answer.judge, best, work.own, answer.earlier, work.whole.open_keys)
+        or _uses_an_open_table(answer)
     ):
-        yield FROM_AN_EARLIER_PART
-    if _uses_an_open_table(answer):
         yield FROM_AN_EARLIER_PART
     if not read.is_named:
         yield from _doubts_of_its_place(answer)
