@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symprob.apps.grade.assignment import GradedQuestion
 from symprob.apps.grade.candidate import Candidate, Strength, moments_in
-from symprob.apps.grade.event_phrases import probability_mentions
+from symprob.apps.grade.event_phrases import lone_mention, probability_mentions
 from symprob.apps.grade.labels import SPELT
 from symprob.apps.grade.phrasing import LONGEST_SEARCHED, SO
 from symprob.apps.grade.vocabulary import numbers_in_text, share_of, stems_in
@@ -53,8 +53,8 @@ class _Range(NamedTuple):
 
 def caption_of(found: Candidate) -> str:
     """The event in the `P( )` that heads its chain, or else the clause that it stands in."""
-    if mentions := list(probability_mentions(found.name)):
-        return mentions[0].inside if (mentions[0].start, mentions[0].end) == (0, len(found.name)) else ""
+    if any(probability_mentions(found.name)):
+        return mention.inside if (mention := lone_mention(found.name)) else ""
     if result := found.passage.row.result:
         return f"{result.before} {result.after}".strip() or result.name.replace("_", " ")
     context = found.passage.context

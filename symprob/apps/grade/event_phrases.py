@@ -64,6 +64,12 @@ def probability_mentions(text: str) -> Iterator[Mention]:
                 break
 
 
+def lone_mention(text: str) -> Mention | None:
+    """The probability that is all of the text, if one is."""
+    first = next(probability_mentions(text), None)
+    return first if first and (first.start, first.end) == (0, len(text)) else None
+
+
 def has_a_slash(text: str) -> bool:
     """Whether a probability in it has `/` or `∖`, either of which may be typed for "given" or for "without"."""
     return any("/" in each.inside or "∖" in each.inside for each in probability_mentions(text))

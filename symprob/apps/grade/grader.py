@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache, partial
 
 from symprob.apps.grade.assignment import Assignment, SheetProblem, picks_for
-from symprob.apps.grade.event_phrases import probability_mentions
+from symprob.apps.grade.event_phrases import lone_mention
 from symprob.apps.grade.extract import Passage, side_text
 from symprob.apps.grade.labels import atoms_of
 from symprob.apps.grade.listed_claims import with_claims_apart
@@ -165,12 +165,7 @@ def _restated(checker: Checker, problem: SheetProblem, part: PartWork) -> Iterat
     is_answering = bool(part.stretch.questions) and (part.stretch.is_labelled or len(problem.questions) == 1)
     for passage in chains[:-1] if is_answering else chains:
         *heads, last = map(side_text, passage.sides)
-        events = [
-            each.event
-            for head in heads
-            for each in probability_mentions(head)
-            if (each.start, each.end) == (0, len(head))
-        ]
+        events = [each.event for each in map(lone_mention, heads) if each]
         if heads and len(events) == len(heads) and set(passage.links) == {"="}:
             value = checker.side(last).value
             if is_rational(value) and 0 < value < 1 and not problem.givens.isdisjoint([value, 1 - value]):

@@ -10,7 +10,7 @@ from symprob.apps.grade.candidate import Candidate, Strength, is_one_number
 from symprob.apps.grade.chain_reading import ChainReader, ReadChain, Side
 from symprob.apps.grade.code.computed import Computed
 from symprob.apps.grade.emphasis import Weigher
-from symprob.apps.grade.event_phrases import probability_mentions, without_mentions
+from symprob.apps.grade.event_phrases import lone_mention, probability_mentions, without_mentions
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.rows import UNKNOWN_VALUE, as_printed
 from symprob.apps.grade.vocabulary import numbers_in_text
@@ -205,8 +205,7 @@ def _is_a_name(side: Side) -> bool:
     """Whether it is one quantity or one word, known or not."""
     if side.term:
         return _is_one_quantity(side.term)
-    is_one_mention = [(each.start, each.end) for each in probability_mentions(side.text)] == [(0, len(side.text))]
-    return is_one_mention or (
+    return lone_mention(side.text) is not None or (
         _NAME.fullmatch(side.text) is not None and not re.match(r"\\.?(?:frac|binom|sqrt)", side.text)
     )
 

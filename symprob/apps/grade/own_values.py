@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from symprob.apps.grade.candidate import Candidate, is_finite_constant
 from symprob.apps.grade.chain_reading import ReadChain, Side
-from symprob.apps.grade.event_phrases import EventPhrase, Joined, probability_mentions
+from symprob.apps.grade.event_phrases import EventPhrase, Joined, lone_mention, probability_mentions
 from symprob.apps.grade.extract import Passage
 from symprob.apps.grade.problem_work import QuestionWork
 from symprob.maths.numbers import Scalar, enclosure, is_rational
@@ -79,8 +79,8 @@ class OwnValues:
 
 def _name_of(text: str) -> EventPhrase | None:
     """What the text is known by, if it is one probability or one letter."""
-    for each in probability_mentions(text):
-        return Joined("P", (each.event,)) if (each.start, each.end) == (0, len(text)) else None
+    if mention := lone_mention(text):
+        return Joined("P", (mention.event,))
     return text if _LETTER.fullmatch(text) else None
 
 
